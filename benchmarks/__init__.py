@@ -1,0 +1,1 @@
+"""Accuracy, speed, and the recipe of the shipped model. Each needs the public data."""

@@ -1,0 +1,162 @@
+"""The public benchmarks as lessons. Features come from the peaks; the lists give only labels."""
+
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from epip.formats.chain import read_chain
+from epip.formats.expression import read_expression
+from epip.formats.peaks import read_regions
+from epip.formats.source import Source
+from epip.genome.lift import lift
+from epip.pairs import MAX_DISTANCE, PAPER_MIN_DISTANCE, NearbyPairs
+from epip.progress import Journal
+from epip.samples import elements
+from epip.workflows.evidence import Evidence, load_evidence
+from epip.workflows.inputs import Inputs, Run, resolve
+from epip.workflows.labelling import Labelling
+from epip.workflows.lessons import (
+    ALL_IN_REASON,
+    Lesson,
+    Quota,
+    labelled_blocks,
+    listed_lesson,
+    thin,
+)
+
+LOOP_LINES = ("GM12878", "HUVEC", "HeLa", "IMR90", "K562", "NHEK")
+BENGI_LINES = ("GM12878", "HeLa", "IMR90", "K562", "NHEK")
+MATRIX_LINES = ("GM12878", "IMR90", "K562", "NHEK")
+MATRIX_CHROMOSOMES = ("chr20", "chr21", "chr22")
+# TransEPI's folds, which serve every benchmark here.
+FOLDS = tuple(
+    tuple(f"chr{name}" for name in fold.split())
+    for fold in ("1 10 15 21", "3 4 7 19 X", "2 9 13 17 22", "12 14 16 18 20", "5 6 8 11")
+)
+
+
+def folder() -> Path:
+    if "EPIP_DATA" not in os.environ:
+        raise SystemExit("Set EPIP_DATA to the data folder; docs/accuracy.md says how to get it.")
+    return Path(os.environ["EPIP_DATA"])
+
+
+@cache
+def run(genes: str = "gencode") -> Run:
+    return resolve(
+        Inputs(
+            genes=folder() / f"genes/genes_hg19_{genes}.bed.gz",
+            samples=folder() / "samples.tsv",
+            ctcf_motifs=folder() / "ctcf/motifs_hg19.bed.gz",
+            threads=1,
+        )
+    )
+
+
+@cache
+def evidence(line: str, genes: str = "gencode") -> Evidence:
+    if genes != "gencode":
+        return replace(evidence(line), reference=run(genes).reference)
+    return load_evidence(run(), next(s for s in run().samples if s.name == line), quiet=True)
+
+
+@cache
+def fantom() -> pl.DataFrame:
+    enhancers = read_regions(Source.of(folder() / "enhancers/fantom5_permissive.bed.gz"))
+    return elements.distinct_enhancers(enhancers, Journal("FANTOM5", quiet=True))
+
+
+def _lesson(
+    found: Evidence,
+    enhancers: pl.DataFrame,
+    promoters: pl.DataFrame,
+    rule: str,
+    quota: Quota,
+    distances: tuple[int, int] = (0, MAX_DISTANCE),
+) -> Lesson:
+    pairs = NearbyPairs.of(enhancers, promoters, found.reference.promoters, distances)
+    labeller = Labelling(rule, {}).labeller(run(), found.sample)
+    return Lesson(found, thin(labelled_blocks(pairs, labeller), quota, 0, found.sample.name), rule)
+
+
+def own_peak_loops(line: str, genes: str, quota: Quota) -> Lesson:
+    """What `epip predict` scores by default: the line's own peaks against every gene."""
+    found = evidence(line, genes)
+    enhancers = elements.own_enhancers(line, found.tracks, found.journal)
+    return _lesson(found, enhancers, found.reference.promoters, "loops", quota)
+
+
+def active_fantom_loops(line: str) -> Lesson:
+    """The paper's candidate pairs, labelled by the line's loops."""
+    found = evidence(line)
+    enhancers = elements.active_enhancers(fantom(), found.sample, found.tracks, found.journal)
+    promoters = elements.active_promoters(found.reference.promoters, found.sample, found.journal)
+    distances = (PAPER_MIN_DISTANCE, MAX_DISTANCE)
+    return _lesson(found, enhancers, promoters, "loops", ALL_IN_REASON, distances)
+
+
+def fantom_enriched(line: str, quota: Quota = ALL_IN_REASON) -> Lesson:
+    """Every FANTOM enhancer with every gene, so that all lines have the same pairs."""
+    found = evidence(line)
+    enhancers = fantom().filter(pl.col("chrom").is_in(MATRIX_CHROMOSOMES))
+    return _lesson(found, enhancers, found.reference.promoters, "enriched", quota)
+
+
+def bengi(line: str, assay: str = "HiC") -> Lesson:
+    path = folder() / f"benchmarks/bengi/{line}.{assay}-Benchmark.v3.tsv.gz"
+    rows = pl.read_csv(path, separator="\t", has_header=False)
+    promoter = pl.nth(9)
+    table = rows.select(
+        label=pl.nth(0),
+        chrom=pl.nth(2),
+        start=pl.nth(3),
+        end=pl.nth(4),
+        tss=promoter.str.extract(r":(\d+)-").cast(pl.Int64),
+        strand=promoter.str.tail(1),
+    )
+    return listed_lesson(evidence(line), table, "BENGI")
+
+
+@cache
+def crispr_table() -> pl.DataFrame:
+    """On hg19, with each TSS taken from RefSeq by symbol, as the published figures do."""
+    name = "benchmarks/crispr/EPCrisprBenchmark_combined_data.training_K562.GRCh38.tsv.gz"
+    rows = pl.read_csv(folder() / name, separator="\t", infer_schema=False).select(
+        "chrom",
+        start=pl.col("chromStart").cast(pl.Int64),
+        end=pl.col("chromEnd").cast(pl.Int64),
+        gene="measuredGeneSymbol",
+        label=(pl.col("Regulated") == "TRUE").cast(pl.Int8),
+    )
+    chain = read_chain(Source.of(folder() / "chains/hg38ToHg19.over.chain.gz"))
+    lifted = lift(rows, chain, min_match=0.95)
+    genes = run("refseq").reference.genes.select("chrom", "gene", "tss", "strand")
+    return lifted.hstack(rows.select("gene", "label")[lifted["row"]]).join(
+        genes.unique(["chrom", "gene"], keep="first"), on=["chrom", "gene"], maintain_order="left"
+    )
+
+
+def crispr(genes: str = "refseq") -> Lesson:
+    return listed_lesson(evidence("K562", genes), crispr_table(), "CRISPR")
+
+
+def silent_genes(count: int) -> Lesson:
+    """K562's peaks beside genes with no RNA at all, as negatives.
+
+    CRISPR screens test only expressed genes, so on their own they would teach the model to link
+    every silent gene to its nearest peak.
+    """
+    found = evidence("K562")
+    levels = read_expression(Source.of(folder() / "expression/K562.ENCFF934YBO.TPM.txt.gz"))
+    silent = levels.group_by("gene").agg(pl.max("level")).filter(level=0)["gene"]
+    promoters = found.reference.promoters.filter(pl.col("gene").is_in(silent.implode()))
+    enhancers = elements.own_enhancers("K562", found.tracks, found.journal)
+    pairs = NearbyPairs.of(enhancers, promoters, found.reference.promoters, (0, 100_000))
+    rows = pl.concat(block.rows() for block in pairs.blocks())
+    # Equal numbers at each scale of distance, because the near pairs are those that would be called.
+    scale = (pl.col("distance") + 1_000).log10().floor()
+    chosen = rows.sample(fraction=1, shuffle=True, seed=0).filter(pl.int_range(pl.len()).over(scale) < count // 2)
+    return Lesson(found, chosen.with_columns(label=pl.lit(0, pl.Int8), weight=1.0), "silent genes")

@@ -1,0 +1,3 @@
+from epip.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The errors that epip raises for problems that a user can fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
+
+
+class EpipError(Exception):
+    """A problem with the inputs or options. The message says what to do about it."""
+
+
+def input_error(file: object, problem: str, remedy: str, line: int | None = None) -> EpipError:
+    """The one shape of message for a bad file: where, what and how to fix it."""
+    where = f"{file}" if line is None else f"{file}, line {line}"
+    return EpipError(f"{where}: {problem}. {remedy}.")
+
+
+def unknown(kind: str, value: str, allowed: Iterable[str]) -> EpipError:
+    """Name a bad choice, the nearest good one and, if they are few, all of them."""
+    by_lowercase = {name.lower(): name for name in allowed}
+    message = f"Unknown {kind} {shorten(value)}."
+    if nearest := get_close_matches(value.lower()[:100], by_lowercase, n=1):
+        message += f" Did you mean {by_lowercase[nearest[0]]}?"
+    if 0 < len(by_lowercase) <= 30:
+        message += f" Choose from: {', '.join(by_lowercase.values())}."
+    return EpipError(message)
+
+
+def shorten(value: object) -> str:
+    """Quote a value from a file so that it cannot flood or steer a terminal."""
+    text = "" if value is None else str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise EpipError(
+            f"This needs {module.partition('.')[0]}, which comes with epip's '{extra}' extra. "
+            f"In the epip folder, run: pip install '.[{extra}]'"
+        ) from error
+    except OSError as error:
+        raise EpipError(
+            f"{module} is installed but cannot load ({error}). Install the system's OpenMP "
+            "library: libgomp1 on Debian, libomp with Homebrew."
+        ) from error

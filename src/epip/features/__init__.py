@@ -1,0 +1,1 @@
+"""Features of pairs: the paper's, and the context features of the boosted method."""

@@ -1,0 +1,97 @@
+"""The context features of a sample: what the boosted method and the shipped model read.
+
+Each depends on the pair's two positions, the sample's peaks and the gene file, and never on
+which other pairs are asked for.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from epip.features.activity import activity_features, signal_features
+from epip.features.competition import competition_features
+from epip.features.ends import Ends, Named
+from epip.features.extrusion import extrusion_features
+from epip.features.landscape import Landscape
+from epip.features.matrix import FeatureMatrix
+from epip.features.ranks import NO_PEAKS, Ranked, rank_track, span_mb
+from epip.features.views import INPUTS, View, usable
+from epip.genome.reference import Reference
+from epip.pairs import Pairs
+from epip.samples.assays import ACCESSIBILITY
+from epip.samples.tracks import Tracks, accessibility
+
+FEATURE_SET = "context-1"
+# Protein-coding genes alone give 6 TSSs a Mb over the human genome, and 3 on its emptiest chromosome.
+_FEWEST_TSS_PER_MB = 4.5
+_FEWEST_ON_FEW_CHROMOSOMES = 2.5
+_NO_MOTIFS = pl.DataFrame(
+    schema={"start": pl.Int64, "end": pl.Int64, "score": pl.Float64, "strand": pl.String}
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    ranked: dict[str, dict[str, Ranked]]
+    reference: Reference
+    view: View
+    """All that this sample offers."""
+
+    @classmethod
+    def of(
+        cls,
+        tracks: Tracks,
+        reference: Reference,
+        map_tracks: Callable[..., Iterator[dict[str, Ranked]]] = map,
+    ) -> "Context":
+        peaks = {assay: table for assay, table in tracks.items() if assay not in ACCESSIBILITY}
+        if (accessible := accessibility(tracks)) is not None:
+            peaks["open"] = accessible
+        ranked = dict(zip(peaks, map_tracks(rank_track, peaks, peaks.values()), strict=True))
+        extras = {"motifs": reference.motifs is not None, "genes": _is_complete(reference, ranked)}
+        return cls(ranked, reference, usable([*ranked, *filter(extras.get, extras)]))
+
+    def landscape(self, chrom: str, view: View) -> Landscape:
+        promoters = self.reference.promoters_by_chromosome.get(chrom)
+        return Landscape(
+            {name: track.get(chrom, NO_PEAKS) for name, track in self.ranked.items() if name in view},
+            self.reference.motifs_by_chromosome.get(chrom, _NO_MOTIFS) if "motifs" in view else None,
+            np.unique(promoters["tss"]) if "genes" in view and promoters is not None else None,
+        )
+
+
+def context_features(
+    land: Landscape, pairs: Pairs, names: tuple[str, ...] | None = None
+) -> FeatureMatrix:
+    """The features called `names`, or all; NaN where the landscape lacks what one needs."""
+    return FeatureMatrix.of(_features(land, Ends(pairs)), names or feature_names(), len(pairs))
+
+
+@cache
+def feature_names() -> tuple[str, ...]:
+    """Every feature, found by describing no pairs in a sample that has every input."""
+    land = Landscape(dict.fromkeys(INPUTS, NO_PEAKS), _NO_MOTIFS, np.zeros(0, np.int64))
+    return tuple(name for name, _ in _features(land, Ends(Pairs.none())))
+
+
+def _features(land: Landscape, ends: Ends) -> Named:
+    yield "separation", ends.separation
+    for group in (signal_features, activity_features, competition_features, extrusion_features):
+        yield from group(land, ends)
+
+
+def _is_complete(reference: Reference, ranked: dict[str, dict[str, Ranked]]) -> bool:
+    """Whether the gene file is dense enough, on its own chromosomes, to be a whole annotation."""
+    sites, megabases, chromosomes = 0, 0.0, 0
+    for chrom, promoters in reference.promoters_by_chromosome.items():
+        found = [track[chrom].points.position for track in ranked.values() if chrom in track]
+        if found:
+            ends = np.array([min(at[0] for at in found), max(at[-1] for at in found)])
+            sites += promoters["tss"].filter(promoters["tss"].is_between(*ends)).n_unique()
+            megabases += span_mb(ends)
+            chromosomes += 1
+    fewest = _FEWEST_TSS_PER_MB if chromosomes >= 10 else _FEWEST_ON_FEW_CHROMOSOMES
+    return sites > fewest * megabases

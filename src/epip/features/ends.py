@@ -1,0 +1,77 @@
+"""The two ends of a block's pairs. Values are made once for each site and then gathered."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from epip.arrays import Floats, Ints
+from epip.intervals.points import Points
+from epip.pairs import Pairs
+
+Named = Iterator[tuple[str, Floats]]
+
+
+class Ends:
+    """Sites are the block's enhancer midpoints followed by its TSSs."""
+
+    def __init__(self, pairs: Pairs) -> None:
+        self.enhancer_sites = pairs.enhancer_spans.middle
+        self.promoter_sites = pairs.promoters["tss"].to_numpy()
+        self.sites = np.concatenate([self.enhancer_sites, self.promoter_sites])
+        self.pairs = pairs
+        self.enhancer = pairs.enhancer
+        self.promoter = pairs.promoter + len(self.enhancer_sites)
+        self.flipped = self.sites[self.enhancer] > self.sites[self.promoter]
+        """Where the enhancer is the right end."""
+        self.left = np.where(self.flipped, self.promoter, self.enhancer)
+        self.right = np.where(self.flipped, self.enhancer, self.promoter)
+
+    @cached_property
+    def separation(self) -> Floats:
+        return (self.sites[self.right] - self.sites[self.left]).astype(np.float32)
+
+    def at(self, values: Floats) -> tuple[Floats, Floats]:
+        """The sites' values at each pair's enhancer and promoter."""
+        values = values.astype(np.float32)
+        return values.take(self.enhancer), values.take(self.promoter)
+
+    def sided(self, as_left: Floats, as_right: Floats) -> tuple[Floats, Floats]:
+        """The same, for a value that depends on which end of the pair a site is."""
+        values = np.concatenate([as_left, as_right], dtype=np.float32)
+        return values.take(self._sided[0]), values.take(self._sided[1])
+
+    def swapped_if_flipped(self, left: Floats, right: Floats) -> tuple[Floats, Floats]:
+        """Values of the left and right end, as values of the enhancer and the promoter."""
+        return np.where(self.flipped, right, left), np.where(self.flipped, left, right)
+
+    def between(self, points: Points, margin: int) -> Floats:
+        """The weight between the ends, leaving out `margin` next to each."""
+        up_to, from_ = points.before(self.sites - margin), points.before(self.sites + margin)
+        return np.maximum((up_to.take(self.right) - from_.take(self.left)).astype(np.float32), 0)
+
+    def density(self, total: Floats) -> Floats:
+        """A total between the ends, per 100 kb."""
+        return total * self._per_100kb
+
+    def strongest_between(self, points: Points, margin: int) -> Floats:
+        first, stop = points.rank(self.sites + margin), points.rank(self.sites - margin)
+        return points.strongest(first.take(self.left), stop.take(self.right))
+
+    @cached_property
+    def _per_100kb(self) -> Floats:
+        return 1e5 / (self.separation + 1e4)
+
+    @cached_property
+    def _sided(self) -> tuple[Ints, Ints]:
+        count = len(self.sites)
+        return self.enhancer + count * self.flipped, self.promoter + count * ~self.flipped
+
+
+def both(name: str, values: tuple[Floats, Floats]) -> Named:
+    yield f"{name}_E", values[0]
+    yield f"{name}_P", values[1]
+
+
+def scale_name(scale: int) -> str:
+    return f"{scale / 1000:g}kb"

@@ -1,0 +1,179 @@
+"""The one reader of delimited tables. Every text format is a set of columns given to it."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from epip.errors import EpipError, input_error, shorten
+from epip.formats.layout import WHITESPACE, Column, Layout, find_layout, header_key
+from epip.formats.source import Source
+from epip.formats.text import MAX_TABLE_BYTES, read_lines
+
+MAX_COLUMNS = 5_000
+_LINES_TO_INSPECT = 120
+_NOT_DATA = r'^[\s,;|"]*$|^"?(?i:track|browser)[ \t]+\w+[ =]|^"?(?i:track)"?[\s,;]*$|^"?sep=.'
+_COMMENT = r'^\s*"?#'
+
+
+@dataclass(frozen=True)
+class Table:
+    """The data rows of a file, as text, with what is needed to blame a cell."""
+
+    source: Source
+    lines: pl.Series
+    rows: pl.Series
+    """A list of cells for each row."""
+    header: list[str] | None
+    positions: dict[str, int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns, less empty ones at the right."""
+        width = int(self.rows.list.len().to_numpy().max())
+        while width > max(len(self.header or ()), 1) and self.cells(width - 1).is_null().all():
+            width -= 1
+        return width
+
+    def find(self, *names: str) -> int | None:
+        """The position of the first of these headings that the file has."""
+        keys = [header_key(cell) for cell in self.header or ()]
+        return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
+
+    def cells(self, column: int | str) -> pl.Series:
+        """A column's text, null where the cell is empty or absent."""
+        position = self.positions[column] if isinstance(column, str) else column
+        cells = self.rows.list.get(position, null_on_oob=True).str.strip_chars()
+        return cells.replace("", None).alias(self.label(column))
+
+    def text(self, column: int | str) -> pl.Series:
+        """A column that must be filled in."""
+        cells = self.cells(column)
+        self.refuse(cells.is_null(), f"{cells.name} is missing", "Fill it in or remove the row")
+        return cells
+
+    def label(self, column: int | str) -> str:
+        if isinstance(column, str):
+            return column
+        named = self.header is not None and column < len(self.header) and self.header[column]
+        return named or f"column {column + 1}"
+
+    def refuse(
+        self, bad: pl.Series, problem: str, remedy: str, cells: pl.Series | None = None
+    ) -> None:
+        """Raise for the first bad row, if any. `{}` in `problem` stands for its cell."""
+        rows = bad.fill_null(False).arg_true()
+        if len(rows):
+            if cells is not None:
+                problem = problem.replace("{}", shorten(cells[rows[0]]), 1)
+            others = f" (and {len(rows) - 1:,} more rows like it)" if len(rows) > 1 else ""
+            raise input_error(self.source, problem + others, remedy, self.lines[rows[0]])
+
+    def filter(self, keep: pl.Series) -> "Table":
+        lines, rows = self.lines.filter(keep), self.rows.filter(keep)
+        return Table(self.source, lines, rows, self.header, self.positions)
+
+
+def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
+    """Read a table that has the columns of one of `shapes`, tried in order."""
+    lines = _lines_of(source).filter(~pl.col("text").str.contains(_NOT_DATA))
+    is_comment = pl.col("text").str.contains(_COMMENT)
+    data = lines.filter(~is_comment)
+    if data.is_empty():
+        raise _no_rows(source)
+    # A header may be written as the last comment above the data.
+    comments = lines.filter(is_comment, pl.col("line") < data["line"][0]).tail(3)
+    opening = pl.concat([comments, data.head(_LINES_TO_INSPECT)]).rows()
+    layout = next(filter(None, (find_layout(opening, columns) for columns in shapes)), None)
+    if layout is None:
+        raise _unrecognised(source, shapes[0], *data.row(0))
+    _check_header(source, layout)
+    table = _split(source, data.filter(pl.col("line") >= layout.first_line), layout)
+    table = _without_repeated_headers(table)
+    if not len(table):
+        raise _no_rows(source)
+    widths = table.rows.list.len()
+    table.refuse(widths > MAX_COLUMNS, f"more than {MAX_COLUMNS:,} columns", "Split the table")
+    return table
+
+
+def _lines_of(source: Source) -> pl.DataFrame:
+    magic = source.head(4)
+    if magic not in (b"PK\x03\x04", b"PAR1"):
+        return read_lines(source)
+    failures = (Exception, pl.exceptions.PanicException)
+    with source.open() as stream, source.blamed_for(*failures, kind="workbook or Parquet file"):
+        if magic == b"PAR1":
+            text = pl.read_parquet(stream).write_csv(separator="\t")
+        else:
+            text = _first_sheet(source, stream.read(MAX_TABLE_BYTES))
+    return read_lines(Source(source.name, content=text.encode()))
+
+
+def _first_sheet(source: Source, workbook: bytes) -> str:
+    import fastexcel
+
+    if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(workbook)).infolist()) > 1 << 28:
+        raise input_error(source, "the workbook unpacks to over 256 MiB", "Save it as CSV")
+    book = fastexcel.read_excel(workbook)
+    sheets = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        for name in book.sheet_names
+    )
+    filled = next((sheet for sheet in sheets if sheet.height), None)
+    if filled is None:
+        raise _no_rows(source)
+    return pl.DataFrame(filled).write_csv(separator="\t", include_header=False)
+
+
+def _split(source: Source, lines: pl.DataFrame, layout: Layout) -> Table:
+    text, numbers, separator = lines["text"], lines["line"], layout.separator
+    if separator == WHITESPACE:
+        text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+    if not text.str.contains('"', literal=True).any():
+        return Table(source, numbers, text.str.split(separator), layout.header, layout.positions)
+    reader = csv.reader(text.to_list(), delimiter=separator, skipinitialspace=True, strict=True)
+    starts, rows = [0], []
+    try:
+        for cells in reader:
+            rows.append("\0".join(cells))
+            starts.append(reader.line_num)
+    except csv.Error as error:
+        problem, remedy = f"unbalanced quotes ({error})", 'Close or remove the " on this line'
+        raise input_error(source, problem, remedy, numbers[starts[-1]]) from error
+    cells_by_row = pl.Series(rows, dtype=pl.String).str.split("\0")
+    return Table(source, numbers.gather(starts[:-1]), cells_by_row, layout.header, layout.positions)
+
+
+def _without_repeated_headers(table: Table) -> Table:
+    """Joining files with `cat` leaves each one's header inside."""
+    if table.header is None or not len(table):
+        return table
+    same = [(table.cells(at) == table.header[at]).alias(name) for name, at in table.positions.items()]
+    return table.filter(~pl.DataFrame(same).select(pl.all_horizontal(pl.all())).to_series().fill_null(False))
+
+
+def _check_header(source: Source, layout: Layout) -> None:
+    keys = [header_key(cell) for cell in layout.header or ()]
+    for name, position in layout.positions.items():
+        if keys and keys.count(keys[position]) > 1:
+            problem = f"two columns could be '{name}'"
+            raise input_error(source, problem, "Rename or remove one", layout.first_line - 1)
+
+
+def _no_rows(source: Source) -> EpipError:
+    return input_error(source, "the file has no data rows", "Check the step that wrote it")
+
+
+def _unrecognised(source: Source, columns: Sequence[Column], line: int, text: str) -> EpipError:
+    names = ", ".join(column.name for column in columns)
+    headless = all(column.position is not None for column in columns)
+    remedy = f"Give {'the columns' if headless else 'a header row that names'} {names}"
+    return input_error(source, f"cannot find the columns in {shorten(text)}", remedy, line)

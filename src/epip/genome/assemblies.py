@@ -1,0 +1,87 @@
+"""Chromosome lengths, named by the user or recognised from where the genes end."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import polars as pl
+
+from epip.errors import EpipError, input_error
+
+SAME_ASSEMBLY = "Give every file on one assembly, lifting over where needed"
+_ALIASES = {"grch37": "hg19", "b37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}
+_OTHER_ASSEMBLIES = ("danRer10", "danRer11", "dm3", "dm6", "ce10", "ce11", "sacCer3")
+# Peak callers extend reads past the last base, and mitochondria differ between releases.
+_OVERHANG = 1_000
+_GENES_END_WITHIN = 1_500_000
+_CHROMOSOMES_TO_RECOGNISE = 15
+
+
+@dataclass(frozen=True)
+class Assembly:
+    name: str
+    sizes: Mapping[str, int]
+
+    def check(self, file: object, table: pl.DataFrame) -> None:
+        """Refuse a `chrom end` table that runs past a chromosome's end."""
+        for chrom, end in sorted(_last_bases(table).items()):
+            if chrom != "chrM" and end > self.sizes.get(chrom, end) + _OVERHANG:
+                problem = (
+                    f"{chrom}:{end:,} lies past the end of {chrom} in {self.name} "
+                    f"({self.sizes[chrom]:,} bp), so the file is from another assembly"
+                )
+                raise input_error(file, problem, SAME_ASSEMBLY)
+
+    def check_sizes(self, file: object, sizes: Mapping[str, int]) -> None:
+        """Refuse a file that states other lengths, as matrices, bigWigs and sequences do."""
+        for chrom, size in sizes.items():
+            if chrom != "chrM" and size != self.sizes.get(chrom, size):
+                problem = (
+                    f"{chrom} has {size:,} bp here but {self.sizes[chrom]:,} in {self.name}, "
+                    "so the file is from another assembly"
+                )
+                raise input_error(file, problem, SAME_ASSEMBLY)
+
+
+def standard_name(name: str) -> str:
+    return _ALIASES.get(name.lower(), name.lower())
+
+
+def named_assembly(name: str) -> Assembly:
+    key = standard_name(name)
+    if key in _common_sizes():
+        return Assembly(key, _common_sizes()[key])
+    for other in _OTHER_ASSEMBLIES:
+        if key == other.lower():
+            import bioframe
+
+            return Assembly(other, bioframe.assembly_info(other).chromsizes.to_dict())
+    raise EpipError(
+        f"Unknown assembly {name!r}. Choose from: {', '.join([*_common_sizes(), *_OTHER_ASSEMBLIES])}."
+        " Any other genome works without --assembly."
+    )
+
+
+def recognise_assembly(genes: pl.DataFrame) -> Assembly | None:
+    """The one common assembly whose chromosomes end just after their last genes, if any."""
+    last = _last_bases(genes)
+    fitting = []
+    for name, sizes in _common_sizes().items():
+        slack = [sizes[chrom] - end for chrom, end in last.items() if chrom in sizes]
+        tight = sum(room < _GENES_END_WITHIN for room in slack)
+        if tight >= _CHROMOSOMES_TO_RECOGNISE and min(slack) >= -_OVERHANG:
+            fitting.append(Assembly(f"{name}, the assembly of the genes", sizes))
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _last_bases(table: pl.DataFrame) -> dict[str, int]:
+    return dict(table.group_by("chrom").agg(pl.max("end")).iter_rows())
+
+
+@cache
+def _common_sizes() -> dict[str, dict[str, int]]:
+    """bioframe's figures, kept here because importing it costs more than most runs' checks."""
+    sizes: dict[str, dict[str, int]] = json.loads(files(__package__).joinpath("sizes.json").read_text())
+    return sizes

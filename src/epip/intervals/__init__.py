@@ -1,0 +1,1 @@
+"""Chromosome names, overlaps and sums along a chromosome."""

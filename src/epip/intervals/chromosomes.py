@@ -1,0 +1,50 @@
+"""One spelling and one order for chromosome names."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import polars as pl
+
+_SHORT_NAME = re.compile(r"(?:chr)?(\d{1,3}[abLR]?|[XYZWM]|MT|[IVX]{1,5})", re.IGNORECASE)
+_ACCESSION = re.compile(r"([A-Z]{2}_?\d{6,9})\.\d+")
+_HUMAN_REFSEQ = {f"NC_{n:06}": f"chr{n}" for n in range(1, 23)} | {
+    "NC_000023": "chrX",
+    "NC_000024": "chrY",
+    "NC_012920": "chrM",
+}
+
+
+def canonical(name: str) -> str:
+    """UCSC's spelling (`1`, `Chr1` and `NC_000001.11` are `chr1`); other contigs keep theirs."""
+    if short := _SHORT_NAME.fullmatch(name):
+        stem = short[1].upper().replace("A", "a").replace("B", "b")
+        return "chrM" if stem == "MT" else "chr" + (stem.lstrip("0") or "0")
+    if accession := _ACCESSION.fullmatch(name.upper()):
+        return _HUMAN_REFSEQ.get(accession[1]) or _accessions().get(name.upper(), name)
+    return name
+
+
+def canonical_names(names: pl.Series) -> pl.Series:
+    changes = {old: new for old in names.unique() if (new := canonical(old)) != old}
+    return names.replace(changes) if changes else names
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """chr1, chr2, ... chr10, chrX, then the other contigs."""
+
+    def key(name: str) -> tuple[bool, str, str]:
+        padded = re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+        return not _SHORT_NAME.fullmatch(name), padded, name
+
+    return sorted(names, key=key)
+
+
+@cache
+def _accessions() -> dict[str, str]:
+    import bioframe
+
+    names: dict[str, str] = {}
+    for build in ("hg19", "hg38", "hs1", "mm10", "mm39", "danRer11", "dm6", "ce11", "sacCer3"):
+        names |= bioframe.assembly_info(build, roles="all", units="all").alias_dict
+    return names

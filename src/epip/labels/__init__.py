@@ -1,0 +1,1 @@
+"""Labels for pairs, from contact matrices and loop lists."""

@@ -1,0 +1,48 @@
+"""Look up a chromosome's contacts, and what is usual at each distance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from epip.arrays import Bools, Floats, Ints
+from epip.formats.matrices import Band
+from epip.intervals.overlaps import Intervals, expand_runs
+
+
+@dataclass(frozen=True)
+class Pixels:
+    band: Band
+
+    def at(self, first: Ints, second: Ints) -> Floats:
+        """The contact between bins, NaN where either is masked."""
+        keys, values = self._sorted
+        wanted = (np.minimum(first, second) << 32) + np.maximum(first, second)
+        place = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        found = np.where(keys[place] == wanted, values[place], 0.0)
+        return np.where(self._usable(first) & self._usable(second), found, np.nan)
+
+    def under(self, first: Intervals, second: Intervals) -> tuple[Floats, Bools]:
+        """For pairs of regions, the highest pixel they overlap and whether any is masked."""
+        size = self.band.resolution
+        pair, row = expand_runs(first.start // size, (first.end - 1) // size + 1)
+        low, high = second.start // size, (second.end - 1) // size + 1
+        cell, column = expand_runs(low[pair], high[pair])
+        values = self.at(row[cell], column)
+        starts = np.searchsorted(pair[cell], np.arange(len(first)))
+        return np.fmax.reduceat(values, starts), np.logical_or.reduceat(np.isnan(values), starts)
+
+    def diagonal(self, anchors: Ints, offset: int) -> Floats:
+        """The usable contacts of the anchor bins with the bins `offset` to either side."""
+        values = np.concatenate([self.at(anchors, anchors + step) for step in (-offset, offset)])
+        return values[~np.isnan(values)]
+
+    def _usable(self, bins: Ints) -> Bools:
+        usable = self.band.usable
+        return (bins >= 0) & (bins < len(usable)) & usable[np.clip(bins, 0, len(usable) - 1)]
+
+    @cached_property
+    def _sorted(self) -> tuple[Ints, Floats]:
+        keys = (self.band.row << 32) + self.band.column
+        order = np.argsort(keys, kind="stable")
+        return keys[order], self.band.value[order]

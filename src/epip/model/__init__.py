@@ -1,0 +1,1 @@
+"""Forests, their learners and the ensemble. Arrays only: nothing here knows genomics."""

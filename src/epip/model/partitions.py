@@ -1,0 +1,66 @@
+"""The paper's training: a member for each partition of the features, sample and balance."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from epip.arrays import Floats, Ints
+from epip.model.adaboost import TREES, fit_adaboost
+from epip.model.ensemble import Member
+from epip.model.seeds import random_for, seed_for
+
+BALANCES = (1, 10)
+TRAINING_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Draw:
+    """The examples that one sample gives to training. The smaller balance uses the first rows."""
+
+    sample: str
+    labels_from: str
+    names: tuple[str, ...]
+    rows: Floats
+    """A row for each example: the positives, then the negatives."""
+    positives: int
+
+
+@dataclass(frozen=True)
+class MemberJob:
+    draw: Draw
+    partition: tuple[str, ...]
+    balance: int
+    seed: int
+    trees: int = TREES
+
+    def __call__(self) -> Member:
+        draw = self.draw
+        columns = [draw.names.index(name) for name in self.partition]
+        rows = draw.rows[: draw.positives * (1 + self.balance), columns]
+        labels = (np.arange(len(rows)) < draw.positives).astype(np.int8)
+        seed = seed_for(self.seed, self.partition, draw.sample, self.balance)
+        forest = fit_adaboost(rows, labels, seed, self.trees)
+        return Member(forest, self.partition, (draw.sample,), draw.labels_from, self.balance)
+
+
+def draw_rows(labels: Ints, sample: str, seed: int, share: float = TRAINING_SHARE) -> Ints:
+    """A `share` of the positives, then up to ten negatives for each."""
+    random = random_for(seed, sample)
+    positives, negatives = (random.permutation(np.flatnonzero(labels == y)) for y in (1, 0))
+    count = max(round(share * len(positives)), 1)
+    return np.concatenate([positives[:count], negatives[: count * max(BALANCES)]])
+
+
+def member_jobs(
+    draws: Sequence[Draw], partitions: Iterable[tuple[str, ...]], seed: int, trees: int = TREES
+) -> list[MemberJob]:
+    """Each sample's full set of features is a partition too, and trains on all that support it."""
+    every = sorted({*partitions, *(draw.names for draw in draws)})
+    return [
+        MemberJob(draw, partition, balance, seed, trees)
+        for draw in draws
+        for partition in every
+        if set(partition) <= set(draw.names)
+        for balance in BALANCES
+    ]

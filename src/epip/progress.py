@@ -1,0 +1,56 @@
+"""How the library tells a caller what it is doing, without printing.
+
+Notes go to the ``epip`` logger. Progress goes to the same logger as debug records
+that carry a ``step``, which the command line draws as bars.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("epip")
+log.addHandler(logging.NullHandler())
+
+
+class Step(NamedTuple):
+    task: str
+    done: int
+    total: int
+
+
+def tracked(items: Iterable[T], task: str, total: int) -> Iterator[T]:
+    """Yield the items, reporting each as one step of `task`."""
+    _report(Step(task, 0, total))
+    for done, item in enumerate(items, start=1):
+        _report(Step(task, done, total))
+        yield item
+
+
+def _report(step: Step) -> None:
+    log.debug("%s: %d of %d", *step, extra={"step": step})
+
+
+@dataclass
+class Journal:
+    """What a run found out about one sample. It is logged, and kept beside the result."""
+
+    sample: str
+    notes: list[str] = field(default_factory=list)
+    dropped: list[dict[str, str | int]] = field(default_factory=list)
+    quiet: bool = False
+
+    def note(self, text: str, level: int = logging.INFO) -> None:
+        self.notes.append(text)
+        if not self.quiet:
+            log.log(level, "%s: %s", self.sample, text)
+
+    def warn(self, text: str) -> None:
+        self.note(text, logging.WARNING)
+
+    def kept(self, things: str, before: int, after: int, reason: str) -> None:
+        """Count what a filter dropped; `reason` describes the dropped ones."""
+        self.dropped.append({"what": things, "count": before - after, "reason": reason})
+        self.note(f"kept {after:,} of {before:,} {things} ({before - after:,} {reason})")

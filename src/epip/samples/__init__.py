@@ -1,0 +1,1 @@
+"""Samples: their assays, the ways to name their files, and their active elements."""

@@ -1,0 +1,88 @@
+"""Refuse files that do not belong to the genes' genome, before any long work."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from epip.errors import input_error
+from epip.formats import bigfiles
+from epip.formats.peaks import Peaks
+from epip.formats.source import Source
+from epip.genome.assemblies import SAME_ASSEMBLY
+from epip.genome.pileup import Pileup, pileup
+from epip.genome.reference import Reference
+from epip.intervals.chromosomes import in_order
+from epip.samples.assays import ACCESSIBILITY, AT_PROMOTERS, COHESIN
+
+_TSS_MARGIN = 250
+_MOTIF_MARGIN = 50
+_OVERRIDE = "or, if you are sure that they match, give --no-assembly-check"
+
+
+@dataclass(frozen=True)
+class Quality:
+    """What the checks saw in one file of an assay."""
+
+    assay: str
+    file: str
+    peaks: int | None = None
+    median_width: int | None = None
+    has_signal: bool = True
+    tss_enrichment: float | None = None
+
+
+def check_regions(source: object, regions: pl.DataFrame, reference: Reference) -> None:
+    """Any file of intervals shares a chromosome with the genes and stays within it."""
+    theirs, ours = set(regions["chrom"].unique()), reference.promoters_by_chromosome
+    if ours and theirs.isdisjoint(ours):
+        problem = (
+            f"no chromosome in common with the genes: it has {', '.join(in_order(theirs)[:3])[:80]}"
+            f" where they have {', '.join(in_order(ours)[:3])[:80]}"
+        )
+        raise input_error(source, problem, "Give files of one genome that name chromosomes alike")
+    if reference.assembly is not None:
+        reference.assembly.check(source, regions)
+
+
+def check_assay(
+    assay: str, source: Source, peaks: Peaks | None, reference: Reference, strict: bool
+) -> Quality:
+    """Unless `strict` is off, peaks must also pile up at TSSs and motifs as that assay's do."""
+    if peaks is None:
+        if reference.assembly is not None:
+            reference.assembly.check_sizes(source, bigfiles.bigwig_sizes(source))
+        return Quality(assay, source.name)
+    table = peaks.table
+    check_regions(source, table, reference)
+    if peaks.is_coverage:
+        return Quality(assay, source.name)
+    enrichment = None
+    if assay in AT_PROMOTERS:
+        at_genes = pileup(table, reference.genes.select("chrom", position="tss"), _TSS_MARGIN)
+        enrichment = round(at_genes.enrichment, 1)
+        if strict:
+            _require_at_genes(assay, source, at_genes)
+    if strict and reference.motifs is not None and assay in ("CTCF", *COHESIN, *ACCESSIBILITY):
+        at_motifs = pileup(table, reference.motifs.select("chrom", position="start"), _MOTIF_MARGIN)
+        if at_motifs.is_absent:
+            problem = _no_pileup(assay, "CTCF motifs", at_motifs)
+            raise input_error(source, problem, f"{SAME_ASSEMBLY}, {_OVERRIDE}")
+    width = int((table["end"] - table["start"]).sort()[len(table) // 2])
+    return Quality(assay, source.name, len(table), width, peaks.has_signal, enrichment)
+
+
+def _require_at_genes(assay: str, source: Source, found: Pileup) -> None:
+    if found.is_depleted:
+        problem = f"{assay} peaks avoid the genes' TSSs, so every gene would look silent"
+        remedy = f"Give all the peaks here and the distal ones with -e, {_OVERRIDE}"
+        raise input_error(source, problem, remedy)
+    if found.is_absent:
+        problem = _no_pileup(assay, "genes' TSSs", found)
+        raise input_error(source, problem, f"{SAME_ASSEMBLY}, {_OVERRIDE}")
+
+
+def _no_pileup(assay: str, sites: str, found: Pileup) -> str:
+    return (
+        f"{assay} peaks do not pile up at the {sites} ({found.observed:,} have one, and "
+        f"{found.expected:,.0f} would by chance), so the two files are from different assemblies"
+    )

@@ -1,0 +1,49 @@
+"""A sample: a name and its files."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from epip.errors import EpipError, shorten
+from epip.formats.source import Source
+from epip.samples.assays import ASSAYS
+
+_LONGEST_STEM = 60
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    files: Mapping[str, tuple[Source, ...]]
+    """By role: an assay, `loops`, `expression` and so on. Several files are replicates."""
+    cluster: str | None = None
+    """The column that holds this sample, if its peaks come from a table of clusters."""
+
+    @classmethod
+    def of(cls, name: str, files: Iterable[tuple[str, Source]]) -> "Sample":
+        if not name.strip() or not name.isprintable():
+            raise EpipError(f"The sample name {shorten(name)} is blank or has control characters.")
+        by_role: dict[str, tuple[Source, ...]] = {}
+        for role, source in files:
+            if source not in by_role.get(role, ()):
+                by_role[role] = (*by_role.get(role, ()), source)
+        return cls(unicodedata.normalize("NFC", name.strip()), by_role)
+
+    @property
+    def assays(self) -> tuple[str, ...]:
+        return tuple(assay for assay in ASSAYS if assay in self.files)
+
+    @property
+    def file_stem(self) -> str:
+        """The name, made safe as a file name. A changed name gains a hash, so none collide."""
+        safe = re.sub(r"^[.\- ]|[^\w.+\- ]", "_", self.name)[:_LONGEST_STEM]
+        if safe == self.name:
+            return safe
+        return f"{safe}-{hashlib.sha256(self.name.encode()).hexdigest()[:8]}"
+
+
+def name_key(name: str) -> str:
+    """Names that differ in case or Unicode form alone are the same sample."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()

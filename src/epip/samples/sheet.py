@@ -1,0 +1,104 @@
+"""Samples from a sheet of `sample assay path`, a table of clusters, or a 2019-style folder."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from epip.errors import EpipError, input_error
+from epip.formats.layout import Column
+from epip.formats.peaks import cluster_names
+from epip.formats.source import Source
+from epip.formats.table import read_table
+from epip.progress import log
+from epip.samples.assays import find_role, parse_role
+from epip.samples.sample import Sample, name_key
+
+MAX_SHEET_ROWS = 100_000
+_FAULTS_SHOWN = 200
+_COLUMNS = (
+    Column("sample", ("sample_id", "sample_name", "cell", "cell_line", "cell_type")),
+    Column("assay", ("mark",)),
+    Column("path", ("file", "filename", "file_path")),
+)
+_IN_FOLDER = re.compile(
+    r"feature_(?P<cell>.+)_(?P<mark>[^_]+)_peaks\.(bed|narrowPeak|broadPeak)(\.gz)?", re.IGNORECASE
+)
+
+Entry = tuple[str, str, Source]
+
+
+def read_sheet(sheet: Source) -> list[Sample]:
+    """Paths are relative to the sheet. Every faulty row is reported at once."""
+    if clusters := cluster_samples(sheet, "ATAC"):
+        return clusters
+    table = read_table(sheet, _COLUMNS)
+    if len(table) > MAX_SHEET_ROWS:
+        raise input_error(sheet, f"more than {MAX_SHEET_ROWS:,} rows", "Split the sheet")
+    folder = Path() if sheet.path is None else Path(sheet.name).parent
+    entries: list[Entry] = []
+    faults: list[str] = []
+    columns = (table.cells(column.name) for column in _COLUMNS)
+    for line, name, assay, path in zip(table.lines, *columns, strict=True):
+        entry, problems = _check_row(name, assay, path, folder)
+        entries += entry
+        faults += (f"line {line}: {problem}" for problem in problems)
+        if len(faults) >= _FAULTS_SHOWN:
+            faults.append(f"The rows after line {line} were not checked.")
+            break
+    if faults:
+        raise EpipError(f"{sheet}, {faults[0]}" if len(faults) == 1 else "\n  ".join([f"{sheet} has several faults:", *faults]))
+    return _grouped(entries)
+
+
+def cluster_samples(source: Source, assay: str) -> list[Sample]:
+    """One sample for each column after `chrom start end`; none if the file is not such a table."""
+    names = cluster_names(source)
+    if len({name_key(name) for name in names}) < len(names):
+        raise input_error(source, "two clusters have the same name", "Rename one")
+    return [replace(Sample.of(name, [(assay, source)]), cluster=name) for name in names]
+
+
+def read_folder(folder: Source) -> list[Sample]:
+    """Files named `feature_<cell>_<mark>_peaks.bed`, at any depth. Others are passed over."""
+    if not folder.is_folder:
+        raise input_error(folder, "this is not a folder", "Give a single file with --track")
+    entries: list[Entry] = []
+    for path in sorted(Path(folder.name).expanduser().rglob("*")):
+        if name := _IN_FOLDER.fullmatch(path.name):
+            if role := find_role(name["mark"]):
+                entries.append((name["cell"], role, Source.of(path)))
+            else:
+                log.warning("%s is left out: epip has no use for %s", path, name["mark"])
+    if not entries:
+        remedy = "Name them feature_<cell>_<mark>_peaks.bed (or .narrowPeak, .broadPeak)"
+        raise input_error(folder, "no peak files in this folder", remedy)
+    return _grouped(entries)
+
+
+def _check_row(
+    name: str | None, assay: str | None, path: str | None, folder: Path
+) -> tuple[list[Entry], list[str]]:
+    cells = {"sample": name, "assay": assay, "path": path}
+    problems = [f"no {column}. Fill it in." for column, cell in cells.items() if cell is None]
+    role = source = None
+    try:
+        role = assay and parse_role(assay)
+    except EpipError as error:
+        problems.append(str(error))
+    try:
+        # A sheet typed on Windows has backslashes.
+        source = path and Source.of(folder / os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111
+    except EpipError as error:
+        problems.append(f"{error} It is relative to the sheet.")
+    return ([(name, role, source)] if name and role and source else []), problems
+
+
+def _grouped(entries: Iterable[Entry]) -> list[Sample]:
+    files: dict[str, list[tuple[str, Source]]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for name, role, source in entries:
+        files[spellings.setdefault(name_key(name), " ".join(name.split()))].append((role, source))
+    return [Sample.of(name, entries) for name, entries in files.items()]

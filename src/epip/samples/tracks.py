@@ -1,0 +1,137 @@
+"""Read a sample's assays into one table of peaks each."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+
+from epip.arrays import Floats
+from epip.errors import input_error
+from epip.formats import bigfiles
+from epip.formats.peaks import Peaks, read_cluster_table, read_peaks
+from epip.formats.source import Source
+from epip.intervals.overlaps import Intervals, merged, shared_chromosomes, with_clusters
+from epip.progress import Journal
+from epip.samples.assays import ACCESSIBILITY
+from epip.samples.sample import Sample
+
+Tracks = dict[str, pl.DataFrame]
+"""For each assay `chrom start end signal`, sorted."""
+Mapper = Callable[..., Iterator[Peaks | None]]
+
+# Histone marks flank the open site, so borrowed peaks are widened to reach them.
+_FLANK = 1_000
+
+
+def read_files(sample: Sample, map_files: Mapper = map) -> dict[Source, Peaks | None]:
+    """The peaks in each of the sample's assay files; None for a bigWig."""
+    sources = list(dict.fromkeys(s for assay in sample.assays for s in sample.files[assay]))
+    if sample.cluster is not None:
+        return {source: _cluster_peaks(source, sample.cluster) for source in sources}
+    return dict(zip(sources, map_files(_read, sources), strict=True))
+
+
+def assemble_tracks(
+    sample: Sample, files: dict[Source, Peaks | None], journal: Journal
+) -> Tracks:
+    """Merge replicates, and take the signal from a bigWig or coverage bedGraph where one is given."""
+    tracks: Tracks = {}
+    coverage: dict[str, list[Source]] = {}
+    for assay in sample.assays:
+        called = {s: peaks for s in sample.files[assay] if (peaks := files[s]) and not peaks.is_coverage}
+        coverage[assay] = [source for source in sample.files[assay] if source not in called]
+        for source, peaks in called.items():
+            if not peaks.has_signal and not coverage[assay]:
+                journal.warn(f"{source} has no varying signal, so {assay} is used as presence and absence")
+        if len(called) > 1:
+            journal.note(f"merged {len(called)} replicates of {assay}")
+        if called:
+            tracks[assay] = merge_replicates([peaks.table for peaks in called.values()])
+    peak_calls = dict(tracks)
+    for assay, sources in coverage.items():
+        if sources:
+            regions = _regions_for(assay, peak_calls, sources[0], journal)
+            signal = np.mean([_mean_signal(s, files[s], regions) for s in sources], axis=0)
+            if not np.any(signal > 0):
+                raise input_error(sources[0], "no signal at any peak", "Check its chromosomes")
+            tracks[assay] = regions.with_columns(signal=signal).filter(pl.col("signal") > 0)
+    return {assay: tracks[assay] for assay in sample.assays}
+
+
+def merge_replicates(replicates: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Overlapping peaks become one, whose signal is the mean over replicates (0 where absent).
+
+    Each replicate is first scaled to the same mean signal, so that depth gives none more say.
+    """
+    if len(replicates) == 1:
+        return replicates[0]
+    levels = [float(np.abs(table["signal"].to_numpy()).mean()) for table in replicates]
+    common = float(np.exp(np.mean(np.log(sorted(levels)))))
+    pooled = pl.concat(
+        table.with_columns(pl.col("signal") * (common / level), replicate=number)
+        for number, (table, level) in enumerate(zip(replicates, levels, strict=True))
+    )
+    return (
+        with_clusters(pooled)
+        .group_by("chrom", "cluster", "replicate")
+        .agg(pl.min("start"), pl.max("end", "signal"))
+        .group_by("chrom", "cluster")
+        .agg(pl.min("start"), pl.max("end"), pl.col("signal").sort().sum() / len(replicates))
+        .drop("cluster")
+        .sort("chrom", "start")
+    )
+
+
+def accessibility(tracks: Tracks) -> pl.DataFrame | None:
+    """DNase or ATAC peaks; with both, they count as replicates."""
+    found = [tracks[assay] for assay in ACCESSIBILITY if assay in tracks]
+    return merge_replicates(found) if found else None
+
+
+def only(tracks: Tracks, assays: Iterable[str]) -> Tracks:
+    wanted = set(assays)
+    return {assay: peaks for assay, peaks in tracks.items() if assay in wanted}
+
+
+def _read(source: Source) -> Peaks | None:
+    return None if bigfiles.is_bigwig(source) else read_peaks(source)
+
+
+def _cluster_peaks(source: Source, cluster: str) -> Peaks:
+    table = _cluster_table(source, source.sha256)
+    peaks = table[:, :3].with_columns(signal=table[cluster]).filter(pl.col("signal") > 0)
+    if peaks.is_empty():
+        raise input_error(source, f"cluster {cluster} has no positive signal", "Remove its column")
+    return Peaks.of(peaks)
+
+
+@lru_cache(maxsize=1)
+def _cluster_table(source: Source, _version: str) -> pl.DataFrame:
+    return read_cluster_table(source)
+
+
+def _regions_for(assay: str, tracks: Tracks, source: Source, journal: Journal) -> pl.DataFrame:
+    if assay in tracks:
+        journal.note(f"{source} gives the signal of the {assay} peaks")
+        return tracks[assay].drop("signal")
+    lender = next((name for name in (*ACCESSIBILITY, "H3K27ac") if name in tracks), None)
+    if lender is None:
+        remedy = f"Add the sample's peaks too, as in --track {assay}=peaks.narrowPeak"
+        raise input_error(source, "this holds signal but no peaks", remedy)
+    journal.note(f"{source} gives the {assay} signal at the {lender} peaks")
+    flank = _FLANK if assay.startswith("H") else 0
+    return merged(tracks[lender].with_columns((pl.col("start") - flank).clip(0), pl.col("end") + flank))
+
+
+def _mean_signal(source: Source, bedgraph: Peaks | None, regions: pl.DataFrame) -> Floats:
+    if bedgraph is None:
+        return bigfiles.mean_signal(source, regions)
+    means = np.zeros(len(regions))
+    for numbers, rows, steps in shared_chromosomes(regions, bedgraph.table):
+        spans, tiles = Intervals.of(rows), Intervals.of(steps)
+        region, tile = tiles.join(spans)
+        bases = np.minimum(spans.end[region], tiles.end[tile]) - np.maximum(spans.start[region], tiles.start[tile])
+        totals = np.bincount(region, bases * steps["signal"].to_numpy()[tile], len(spans))
+        means[numbers] = totals / (spans.end - spans.start)
+    return means

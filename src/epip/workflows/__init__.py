@@ -1,0 +1,1 @@
+"""The public functions, one for each command. They own files, logging and parallelism."""

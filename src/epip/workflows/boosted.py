@@ -1,0 +1,169 @@
+"""Fit and calibrate the boosted method's ensembles."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from epip.errors import EpipError
+from epip.evaluation import splits
+from epip.features.context import feature_names
+from epip.features.views import INPUTS, KINDS, least_view, supported_kinds
+from epip.model import boosting
+from epip.model.calibration import Calibration, calibrate
+from epip.model.ensemble import Ensemble, Member
+from epip.progress import tracked
+from epip.workflows.dropout import Examples, draw_examples, features_with
+from epip.workflows.lessons import FOR_BOOSTING, Lesson
+from epip.workflows.workers import Workers
+
+FEWEST_POSITIVES = 15
+_MANY_POSITIVES = 1_500
+_FOLDS = 3
+
+
+def fit_member(
+    examples: Examples,
+    labels_from: str,
+    settings: boosting.Boosting,
+    seed: int,
+    *,
+    kinds: Iterable[str] = KINDS,
+    corrects: Ensemble | None = None,
+) -> Member:
+    """With `corrects`, the member learns only what that ensemble gets wrong."""
+    known = None
+    if corrects is not None:
+        known = np.zeros(len(examples.rows))
+        for kind in examples.about["kind"].unique():
+            rows = (examples.about["kind"] == kind).to_numpy()
+            known[rows] = corrects.log_odds(kind, feature_names(), examples.rows[rows].T)
+    forest = boosting.fit_boosted(examples.problem(known), settings, seed)
+    samples = tuple(sorted(examples.about["sample"].unique()))
+    return Member(forest, feature_names(), samples, labels_from, kinds=tuple(kinds))
+
+
+def held_out_scores(ensemble: Ensemble, lesson: Lesson, kinds: Collection[str]) -> list[pl.DataFrame]:
+    """`kind log_odds label weight distance`, with the lesson cut down to each kind in turn."""
+    own = lesson.evidence.context.view
+    facts = lesson.pairs.select("label", "weight", "distance")
+    return [
+        facts.with_columns(
+            kind=pl.lit(kind),
+            log_odds=ensemble.log_odds(kind, feature_names(), features_with(lesson, least_view(own, kind))),
+        )
+        for kind in supported_kinds(own)
+        if kind in kinds
+    ]
+
+
+def calibrations(scores: Sequence[pl.DataFrame], measured_on: str) -> dict[str, Calibration]:
+    by_kind = pl.concat(scores).partition_by("kind", as_dict=True) if scores else {}
+    columns = ("log_odds", "label", "weight", "distance")
+    return {
+        kind: calibrate(*(rows[name].to_numpy() for name in columns), measured_on)  # type: ignore[call-arg]
+        for kind in KINDS
+        if (rows := by_kind.get((kind,))) is not None and rows["label"].n_unique() == 2
+    }
+
+
+def inputs_of(lessons: Iterable[Lesson], already: Iterable[str] = ()) -> tuple[str, ...]:
+    seen = set(already).union(*(lesson.evidence.context.view for lesson in lessons))
+    return tuple(name for name in INPUTS if name in seen)
+
+
+@dataclass(frozen=True)
+class _Course:
+    """All that the fit of one fold needs."""
+
+    lessons: Mapping[str, Lesson]
+    examples: Mapping[str, Examples]
+    kinds: tuple[str, ...]
+    settings: boosting.Boosting
+    seed: int
+    earlier: Ensemble | None
+
+    def fit(self, examples: Examples) -> Ensemble:
+        labels_from = next(iter(self.lessons.values())).labels_from
+        member = fit_member(examples, labels_from, self.settings, self.seed, kinds=self.kinds, corrects=self.earlier)
+        return (self.earlier or Ensemble(())).with_members([member])
+
+
+def fit_boosted(
+    lessons: Sequence[Lesson],
+    seed: int,
+    workers: Workers,
+    earlier: Ensemble | None = None,
+    only_kinds: Callable[[Sequence[str]], Collection[str]] = tuple,
+) -> Ensemble:
+    """A new member, and for each kind of input that it serves a calibration on held-out pairs.
+
+    `only_kinds` picks from the kinds that the lessons support, to save time when few are needed.
+    """
+    thinned = {lesson.name: lesson.thinned(FOR_BOOSTING, seed) for lesson in sorted(lessons, key=lambda x: x.name)}
+    positives = sum(int(lesson.labels.sum()) for lesson in thinned.values())
+    if positives < FEWEST_POSITIVES:
+        raise EpipError(f"Only {positives} positive pairs. Training needs at least {FEWEST_POSITIVES}.")
+    supported = {kind for lesson in lessons for kind in supported_kinds(lesson.evidence.context.view)}
+    drawn = workers.spread(_draw, seed, list(thinned.values()))
+    course = _Course(
+        thinned,
+        dict(zip(thinned, tracked(drawn, "features", len(thinned)), strict=True)),
+        tuple(only_kinds([kind for kind in KINDS if kind in supported])),
+        _settings(lessons, positives, earlier),
+        seed,
+        earlier,
+    )
+    folds, held_out = _calibration_folds(thinned)
+    results = workers.spread(_fit_fold, course, [None, *folds])
+    (ensemble, _), *tested = tracked(results, "training", len(folds) + 1)
+    measured_on = f"{lessons[0].labels_from} labels of {', '.join(thinned)}, {held_out} held out"
+    measured = calibrations([frame for _, scores in tested for frame in scores], measured_on)
+    if not measured:
+        raise EpipError("The positives lie too close together to hold any out. Give more labels.")
+    # A kind that could not be measured keeps the scores that it had.
+    *members, new = ensemble.members
+    return Ensemble(
+        (*members, replace(new, kinds=tuple(measured))),
+        inputs_of(lessons, ensemble.inputs),
+        {**ensemble.calibrations, **measured},
+    )
+
+
+def _settings(lessons: Sequence[Lesson], positives: int, earlier: Ensemble | None) -> boosting.Boosting:
+    if earlier is not None:
+        return boosting.CORRECTION
+    if lessons[0].is_graded:
+        return boosting.GRADED
+    return boosting.MANY_POSITIVES if positives >= _MANY_POSITIVES else boosting.FEW_POSITIVES
+
+
+def _draw(seed: int, lesson: Lesson) -> Examples:
+    return draw_examples(lesson, seed)
+
+
+def _calibration_folds(lessons: Mapping[str, Lesson]) -> tuple[list[splits.Fold], str]:
+    tables = {name: lesson.pairs for name, lesson in lessons.items()}
+    if len(splits.positive_chromosomes(tables)) < 2:
+        folds, held_out = splits.group_folds(splits.stretch_groups(tables, _FOLDS)), "stretches of one chromosome"
+    else:
+        folds, held_out = splits.group_folds(splits.chromosome_groups(tables, _FOLDS)), "chromosomes"
+    if len(lessons) > 1:
+        names, step = list(lessons), min(len(lessons), len(folds))
+        folds = [splits.without_samples(fold, names[i % step :: step]) for i, fold in enumerate(folds)]
+        held_out += " and samples"
+    return folds, held_out
+
+
+def _fit_fold(course: _Course, fold: splits.Fold | None) -> tuple[Ensemble, list[pl.DataFrame]]:
+    """Fit on one side of a fold and score the other; without a fold, fit on everything."""
+    if fold is None:
+        return course.fit(Examples.joined(list(course.examples.values()))), []
+    parts = [course.examples[name].of_pairs(rows) for name, rows in fold.train.items()]
+    examples = Examples.joined(parts)
+    if examples.about["label"].n_unique() < 2:
+        return Ensemble(()), []
+    ensemble = course.fit(examples)
+    tested = (course.lessons[name][rows] for name, rows in fold.test.items())
+    return ensemble, [frame for lesson in tested for frame in held_out_scores(ensemble, lesson, course.kinds)]

@@ -1,0 +1,139 @@
+"""Choose how a sample's pairs are labelled, and open the files that it takes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import polars as pl
+
+from epip.errors import EpipError, input_error, unknown
+from epip.formats.loops import read_loops
+from epip.formats.matrices import PREFERRED_RESOLUTION, BinaryMatrix, Matrix
+from epip.formats.rao import RaoFolder
+from epip.formats.source import Source
+from epip.genome.reference import Reference
+from epip.labels.contacts import CutoffLabels, Cutoffs, EnrichedLabels
+from epip.labels.loops import LoopLabels
+from epip.pairs import Pairs
+from epip.progress import log
+from epip.samples.checks import check_regions
+from epip.samples.sample import Sample, name_key
+from epip.workflows.inputs import Run
+
+Labeller = Callable[[Pairs], pl.DataFrame]
+CutoffChoice: TypeAlias = tuple[float, float] | Mapping[str, tuple[float, float]] | None
+EVERY_SAMPLE = "*"
+TABLE = "table"
+_FILE_FOR = {"cutoffs": "contacts", "enriched": "contacts", "loops": "loops"}
+
+
+@dataclass(frozen=True)
+class Labelling:
+    rule: str
+    """`cutoffs`, `enriched`, `loops`, or `table` for the labels of `--pairs`."""
+    cutoffs: Mapping[str, Cutoffs]
+    resolution: int | None = None
+    normalization: str | None = None
+
+    @classmethod
+    def choose(
+        cls,
+        run: Run,
+        method: str,
+        rule: str | None,
+        cutoffs: CutoffChoice = None,
+        resolution: int | None = None,
+        normalization: str | None = None,
+    ) -> "Labelling":
+        """By default, the one source of labels that all labelled samples have."""
+        if rule is None:
+            rule = _default_rule(run, "cutoffs" if method == "paper" or cutoffs else "enriched")
+        elif rule not in _FILE_FOR:
+            raise unknown("labels", rule, _FILE_FOR)
+        if cutoffs and rule != "cutoffs":
+            raise EpipError(f"--cutoffs has no meaning with --labels {rule}. Leave one out.")
+        return cls(rule, _checked_cutoffs(cutoffs, run.samples), resolution, normalization)
+
+    def options(self) -> dict[str, object]:
+        return {
+            "labels": self.rule,
+            "cutoffs": {name: list(pair) for name, pair in self.cutoffs.items()},
+            "resolution": self.resolution,
+            "normalization": self.normalization,
+        }
+
+    def labelled_samples(self, run: Run) -> list[Sample]:
+        if self.rule == TABLE:
+            if len(run.samples) > 1:
+                raise EpipError("The labels in --pairs belong to one sample. Name it with -c.")
+            return list(run.samples)
+        role = _FILE_FOR[self.rule]
+        samples = [sample for sample in run.samples if role in sample.files]
+        if not samples:
+            raise EpipError(f"No sample has a '{role}' file to take labels from. Add one, as in --track {role}=FILE.")
+        if others := [sample.name for sample in run.samples if role not in sample.files]:
+            log.warning("left out, having no '%s' file: %s", role, ", ".join(others))
+        return samples
+
+    def labeller(self, run: Run, sample: Sample) -> Labeller:
+        if self.rule == "loops":
+            return loop_labeller(sample.files["loops"], run.reference)
+        source, *others = sample.files["contacts"]
+        if others:
+            raise EpipError(f"{sample.name} has several contact matrices. Merge them, or give one.")
+        matrix = self._open(source, run.reference)
+        reach = run.max_distance
+        if run.pairs is not None:
+            ends = pl.col("start", "end") - pl.col("tss")
+            reach = run.pairs.pairs.select(pl.max_horizontal(ends.abs()).max()).item()
+        if self.rule == "enriched":
+            genes = run.reference.promoters_by_chromosome
+            return EnrichedLabels(matrix, reach, {chrom: rows["tss"].to_numpy() for chrom, rows in genes.items()})
+        cutoffs = self.cutoffs.get(name_key(sample.name), self.cutoffs.get(EVERY_SAMPLE))
+        if cutoffs is None and matrix.resolution != PREFERRED_RESOLUTION:
+            problem = f"the paper's cutoffs of 30 and 5 reads are for 5 kb bins, not {matrix.resolution:,} bp"
+            raise input_error(source, problem, "Give --cutoffs POSITIVE,NEGATIVE, or --labels enriched or loops")
+        return CutoffLabels(matrix, reach, cutoffs or Cutoffs())
+
+    def _open(self, source: Source, reference: Reference) -> Matrix:
+        reader = RaoFolder if source.is_folder else BinaryMatrix
+        matrix = reader(source, self.resolution, self.normalization)
+        if reference.assembly is not None:
+            reference.assembly.check_sizes(source, matrix.sizes())
+        return matrix
+
+
+def loop_labeller(sources: Sequence[Source], reference: Reference) -> Labeller:
+    lists = [read_loops(source) for source in sources]
+    for source, loops in zip(sources, lists, strict=True):
+        second = loops.select(chrom="chrom2", end="end2")
+        check_regions(source, pl.concat([loops.select("chrom", "end"), second]), reference)
+    return LoopLabels.of(pl.concat(lists))
+
+
+def _default_rule(run: Run, for_matrices: str) -> str:
+    if run.pairs is not None and run.pairs.has_labels:
+        return TABLE
+    labelled = [sample for sample in run.samples if sample.files.keys() & {"loops", "contacts"}]
+    if not labelled:
+        raise EpipError(
+            "There are no labels. Give a sample a 'loops' or 'contacts' file, "
+            "or give --pairs a column 'label'."
+        )
+    for rule in (for_matrices, "loops"):
+        if all(_FILE_FOR[rule] in sample.files for sample in labelled):
+            return rule
+    raise EpipError("Some samples have only loops and others only contacts. Choose with --labels.")
+
+
+def _checked_cutoffs(cutoffs: CutoffChoice, samples: Sequence[Sample]) -> dict[str, Cutoffs]:
+    if cutoffs is None:
+        return {}
+    by_sample = cutoffs if isinstance(cutoffs, Mapping) else {EVERY_SAMPLE: cutoffs}
+    known = {EVERY_SAMPLE, *(name_key(sample.name) for sample in samples)}
+    for name, (positive, negative) in by_sample.items():
+        if name_key(name) not in known:
+            raise unknown("sample in --cutoffs", name, (sample.name for sample in samples))
+        if not 0 < negative <= positive:
+            raise EpipError(f"The cutoffs are {positive},{negative}. Give POSITIVE >= NEGATIVE > 0.")
+    return {name_key(name): Cutoffs(*pair) for name, pair in by_sample.items()}

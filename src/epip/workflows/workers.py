@@ -1,0 +1,105 @@
+"""Where independent pieces of work run: this machine's cores, or a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from epip.errors import EpipError, import_extra
+
+T = TypeVar("T")
+S = TypeVar("S")
+R = TypeVar("R")
+
+_CONNECT_SECONDS = 15
+
+
+def available_cores() -> int:
+    """Those that this process may use, which under SLURM is fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Workers:
+    threads: int = 1
+    scheduler: str | None = None
+
+    def map(self, function: Callable[..., R], *columns: Iterable[Any]) -> Iterator[R]:
+        """On local threads, in order, and never far ahead of the caller."""
+        if self.threads == 1:
+            yield from map(function, *columns)
+            return
+        pool, pending = ThreadPoolExecutor(self.threads), deque[Future[R]]()
+        try:
+            for arguments in zip(*columns, strict=True):
+                pending.append(pool.submit(function, *arguments))
+                if len(pending) > 2 * self.threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def spread(self, function: Callable[[S, T], R], shared: S, items: Sequence[T]) -> Iterator[R]:
+        """`function(shared, item)` for long jobs, in order: on the cluster if there is one."""
+        if self.scheduler is None:
+            return self.map(lambda item: function(shared, item), items)
+        return self.on_cluster(function, shared, items)
+
+    def run(self, jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
+        """Jobs that hold the GIL, as scikit-learn's small trees do, in processes of their own."""
+        if self.scheduler is not None or self.threads == 1 or len(jobs) < 16:
+            return self.spread(_call, None, jobs)
+        joblib = import_extra("joblib", "train")
+        results: Iterator[R] = joblib.Parallel(self.threads, return_as="generator")(
+            joblib.delayed(_call)(None, job) for job in jobs
+        )
+        return results
+
+    def on_cluster(
+        self,
+        function: Callable[[S, T], R],
+        shared: S,
+        items: Sequence[T],
+        if_lost: Callable[[T], R] | None = None,
+    ) -> Iterator[R]:
+        """`if_lost` stands in for an item that killed every worker that took it."""
+        distributed = import_extra("distributed", "cluster")
+        try:
+            client = distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise EpipError(
+                f"No Dask scheduler answers at {self.scheduler}. Start one, or leave out --scheduler."
+            ) from error
+        with client:
+            # A task rather than scattered data, so that the scheduler can make it again.
+            held = client.submit(_unwrap, _Sealed(shared), pure=False)
+            futures = [client.submit(_apply, function, held, _Sealed(item), pure=False) for item in items]
+            for item, future in zip(items, futures, strict=True):
+                try:
+                    yield future.result()
+                except distributed.KilledWorker as error:
+                    if if_lost is None:
+                        raise EpipError("A job killed its workers. Give them more memory.") from error
+                    yield if_lost(item)
+
+
+class _Sealed:
+    """Keeps Dask from taking dataclasses and containers apart in search of futures."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _unwrap(sealed: _Sealed) -> Any:
+    return sealed.content
+
+
+def _apply(function: Callable[[S, Any], R], shared: S, item: _Sealed) -> R:
+    return function(shared, item.content)
+
+
+def _call(_shared: None, job: Callable[[], R]) -> R:
+    return job()
