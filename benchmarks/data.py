@@ -12,6 +12,7 @@ from epip.formats.expression import read_expression
 from epip.formats.peaks import read_regions
 from epip.formats.source import Source
 from epip.genome.lift import lift
+from epip.intervals.overlaps import overlaps_any
 from epip.pairs import MAX_DISTANCE, PAPER_MIN_DISTANCE, NearbyPairs
 from epip.progress import Journal
 from epip.samples import elements
@@ -82,9 +83,9 @@ def _lesson(
     return Lesson(found, thin(labelled_blocks(pairs, labeller), quota, 0, found.sample.name), rule)
 
 
-def own_peak_loops(line: str, genes: str, quota: Quota) -> Lesson:
+def own_peak_loops(line: str, quota: Quota) -> Lesson:
     """What `epip predict` scores by default: the line's own peaks against every gene."""
-    found = evidence(line, genes)
+    found = evidence(line)
     enhancers = elements.own_enhancers(line, found.tracks, found.journal)
     return _lesson(found, enhancers, found.reference.promoters, "loops", quota)
 
@@ -143,20 +144,39 @@ def crispr(genes: str = "refseq") -> Lesson:
     return listed_lesson(evidence("K562", genes), crispr_table(), "CRISPR")
 
 
-def silent_genes(count: int) -> Lesson:
-    """K562's peaks beside genes with no RNA at all, as negatives.
+def presumed_negatives(silent: int, closed: int) -> Lesson:
+    """K562 pairs that cannot be regulating: the gene has no RNA, or the site no mark of activity.
 
-    CRISPR screens test only expressed genes, so on their own they would teach the model to link
-    every silent gene to its nearest peak.
+    Screens test only open sites and expressed genes, so on their own they would teach the model to
+    link every silent gene to its nearest peak.
     """
     found = evidence("K562")
+    promoters = found.reference.promoters
     levels = read_expression(Source.of(folder() / "expression/K562.ENCFF934YBO.TPM.txt.gz"))
-    silent = levels.group_by("gene").agg(pl.max("level")).filter(level=0)["gene"]
-    promoters = found.reference.promoters.filter(pl.col("gene").is_in(silent.implode()))
-    enhancers = elements.own_enhancers("K562", found.tracks, found.journal)
-    pairs = NearbyPairs.of(enhancers, promoters, found.reference.promoters, (0, 100_000))
-    rows = pl.concat(block.rows() for block in pairs.blocks())
-    # Equal numbers at each scale of distance, because the near pairs are those that would be called.
-    scale = (pl.col("distance") + 1_000).log10().floor()
-    chosen = rows.sample(fraction=1, shuffle=True, seed=0).filter(pl.int_range(pl.len()).over(scale) < count // 2)
-    return Lesson(found, chosen.with_columns(label=pl.lit(0, pl.Int8), weight=1.0), "silent genes")
+    no_rna = levels.group_by("gene").agg(pl.max("level")).filter(level=0)["gene"]
+    own, others = (
+        elements.own_enhancers(line, evidence(line).tracks, found.journal)
+        for line in ("K562", "GM12878")
+    )
+    marks = pl.concat(found.tracks[assay] for assay in ("DNase", "H3K27ac", "H3K4me1"))
+    shut = others.filter(
+        ~overlaps_any(others, marks.with_columns(pl.col("start") - 500, pl.col("end") + 500))
+    )
+
+    def near_pairs(enhancers: pl.DataFrame, genes: pl.DataFrame, count: int) -> pl.DataFrame:
+        pairs = NearbyPairs.of(enhancers, genes, promoters, (0, 99_000))
+        rows = pl.concat(block.rows() for block in pairs.blocks()).sample(
+            fraction=1, shuffle=True, seed=0
+        )
+        # As many under 10 kb as over, because the near pairs are those that would be called.
+        return rows.filter(pl.int_range(pl.len()).over(pl.col("distance") < 10_000) < count // 2)
+
+    rows = pl.concat(
+        [
+            near_pairs(own, promoters.filter(pl.col("gene").is_in(no_rna.implode())), silent),
+            near_pairs(
+                shut, elements.active_promoters(promoters, found.sample, found.journal), closed
+            ),
+        ]
+    )
+    return Lesson(found, rows.with_columns(label=pl.lit(0, pl.Int8), weight=1.0), "presumed")

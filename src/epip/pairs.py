@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -46,8 +47,10 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.enhancer)
 
-    def __getitem__(self, rows: Ints | Bools) -> "Pairs":
-        return Pairs(self.chrom, self.enhancers, self.promoters, self.enhancer[rows], self.promoter[rows])
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Pairs":
+        return Pairs(
+            self.chrom, self.enhancers, self.promoters, self.enhancer[rows], self.promoter[rows]
+        )
 
     @cached_property
     def enhancer_spans(self) -> Intervals:
@@ -61,7 +64,7 @@ class Pairs:
     def gap(self) -> Ints:
         """Between the nearest edges; negative where the two overlap."""
         ours, theirs = self.enhancer_spans[self.enhancer], self.promoter_spans[self.promoter]
-        return np.maximum(theirs.start - ours.end, ours.start - theirs.end)
+        return np.asarray(np.maximum(theirs.start - ours.end, ours.start - theirs.end))
 
     @property
     def distance(self) -> Ints:
@@ -77,7 +80,14 @@ class Pairs:
         rows = self.rows()
         kind = _CLASSES.gather(np.where(self.gap < 0, 2, rows["at_promoter"].to_numpy()))
         return rows.select(
-            "chrom", "start", "end", kind, *_GENE_COLUMNS, "distance", sample=pl.lit(sample), _name="name"
+            "chrom",
+            "start",
+            "end",
+            kind,
+            *_GENE_COLUMNS,
+            "distance",
+            sample=pl.lit(sample),
+            _name="name",
         )
 
 
@@ -116,7 +126,7 @@ class NearbyPairs:
     def blocks(self) -> Iterator[Pairs]:
         for chrom, (first, stop) in self._windows.items():
             cuts = self._cuts[chrom]
-            for low, high in zip(cuts[:-1], cuts[1:], strict=True):
+            for low, high in pairwise(cuts):
                 yield self._block(chrom, int(low), first[low:high], stop[low:high])
 
     def paired(self) -> tuple[int, int]:
@@ -146,7 +156,7 @@ class NearbyPairs:
     @cached_property
     def _windows(self) -> dict[str, tuple[Ints, Ints]]:
         """For each enhancer, the run of promoters that could be near enough."""
-        windows = {}
+        windows: dict[str, tuple[Ints, Ints]] = {}
         for chrom in in_order(self.enhancers.keys() & self.promoters.keys()):
             tss = self.promoters[chrom]["tss"].to_numpy()
             reach = Intervals.of(self.enhancers[chrom]).padded(self.max_distance + UPSTREAM + 1)
@@ -222,7 +232,7 @@ class ListedPairs:
 
 def _distinct(table: pl.DataFrame, *columns: str) -> tuple[Ints, Ints]:
     """For each row its number among the distinct rows, and for each of those a row."""
-    firsts = table.select(pl.int_range(pl.len()).first().over(columns)).to_series().to_numpy()
+    firsts = table.with_row_index("at").select(pl.first("at").over(columns)).to_series().to_numpy()
     rows, numbers = np.unique(firsts, return_inverse=True)
     return numbers, rows
 

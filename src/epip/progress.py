@@ -40,6 +40,7 @@ class Journal:
     sample: str
     notes: list[str] = field(default_factory=list)
     dropped: list[dict[str, str | int]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     quiet: bool = False
 
     def note(self, text: str, level: int = logging.INFO) -> None:
@@ -48,6 +49,7 @@ class Journal:
             log.log(level, "%s: %s", self.sample, text)
 
     def warn(self, text: str) -> None:
+        self.warnings.append(text)
         self.note(text, logging.WARNING)
 
     def kept(self, things: str, before: int, after: int, reason: str) -> None:

@@ -24,7 +24,9 @@ class Fold:
 
 def positive_chromosomes(tables: Tables) -> list[str]:
     """Those with a positive, from the most to the fewest."""
-    counts = pl.concat(table.filter(label=1).select("chrom") for table in tables.values())["chrom"].value_counts()
+    counts = pl.concat(table.filter(label=1).select("chrom") for table in tables.values())[
+        "chrom"
+    ].value_counts()
     return counts.sort("count", "chrom", descending=[True, False])["chrom"].to_list()
 
 
@@ -58,7 +60,10 @@ def group_folds(groups: Mapping[str, Ints]) -> list[Fold]:
     """Hold out each group in turn, training on the rest of every sample."""
     count = max(int(group.max()) for group in groups.values()) + 1
     return [
-        Fold({name: g != i for name, g in groups.items()}, {name: g == i for name, g in groups.items()})
+        Fold(
+            {name: g != i for name, g in groups.items()},
+            {name: g == i for name, g in groups.items()},
+        )
         for i in range(count)
     ]
 

@@ -68,5 +68,8 @@ def _shares(land: Landscape, ends: Ends, suffix: str, place: Callable[[Ints], In
     strength = ends.at(land.promoters.around(ends.sites, 1_000))[1] + 0.1
     yield f"gene_nearness{suffix}", nearness
     yield f"gene_share{suffix}", nearness * strength
-    yield f"distal_share{suffix}", own / pull(land.enhancers, ends.promoter_sites).take(pairs.promoter)
+    yield (
+        f"distal_share{suffix}",
+        own / pull(land.enhancers, ends.promoter_sites).take(pairs.promoter),
+    )
     yield f"rival_promoters{suffix}", pull(land.promoters, ends.promoter_sites).take(pairs.promoter)

@@ -25,7 +25,8 @@ from epip.samples.assays import ACCESSIBILITY
 from epip.samples.tracks import Tracks, accessibility
 
 FEATURE_SET = "context-1"
-# Protein-coding genes alone give 6 TSSs a Mb over the human genome, and 3 on its emptiest chromosome.
+# Protein-coding genes alone give 6 TSSs a Mb over the human genome, and 3 on its emptiest
+# chromosome.
 _FEWEST_TSS_PER_MB = 4.5
 _FEWEST_ON_FEW_CHROMOSOMES = 2.5
 _NO_MOTIFS = pl.DataFrame(
@@ -57,8 +58,14 @@ class Context:
     def landscape(self, chrom: str, view: View) -> Landscape:
         promoters = self.reference.promoters_by_chromosome.get(chrom)
         return Landscape(
-            {name: track.get(chrom, NO_PEAKS) for name, track in self.ranked.items() if name in view},
-            self.reference.motifs_by_chromosome.get(chrom, _NO_MOTIFS) if "motifs" in view else None,
+            {
+                name: track.get(chrom, NO_PEAKS)
+                for name, track in self.ranked.items()
+                if name in view
+            },
+            self.reference.motifs_by_chromosome.get(chrom, _NO_MOTIFS)
+            if "motifs" in view
+            else None,
             np.unique(promoters["tss"]) if "genes" in view and promoters is not None else None,
         )
 

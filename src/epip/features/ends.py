@@ -29,7 +29,7 @@ class Ends:
 
     @cached_property
     def separation(self) -> Floats:
-        return (self.sites[self.right] - self.sites[self.left]).astype(np.float32)
+        return np.asarray(self.sites[self.right] - self.sites[self.left], np.float32)
 
     def at(self, values: Floats) -> tuple[Floats, Floats]:
         """The sites' values at each pair's enhancer and promoter."""

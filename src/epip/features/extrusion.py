@@ -52,7 +52,9 @@ def _convergence(anchors: Anchors, ends: Ends) -> Named:
     yield from both("ctcf_averted", ends.sided(*near[::-1]))
     # An end's rivals point the way it does, from between: they catch the other end's loop first.
     for margin in (25_000, _MARGIN):
-        rivals = ends.swapped_if_flipped(ends.between(forward, margin), ends.between(reverse, margin))
+        rivals = ends.swapped_if_flipped(
+            ends.between(forward, margin), ends.between(reverse, margin)
+        )
         yield from both(f"ctcf_rivals_past_{scale_name(margin)}", rivals)
     strongest = (ends.strongest_between(points, _MARGIN) for points in (forward, reverse))
     yield from both("ctcf_strongest_rival", ends.swapped_if_flipped(*strongest))

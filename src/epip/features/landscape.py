@@ -85,7 +85,9 @@ class Landscape:
         """TSSs, where a cluster of them weighs as one."""
         if self.tss is None:
             return None
-        return Points(self.tss, 1 / Points(self.tss, np.ones(len(self.tss))).around(self.tss, 5_000))
+        return Points(
+            self.tss, 1 / Points(self.tss, np.ones(len(self.tss))).around(self.tss, 5_000)
+        )
 
     @cached_property
     def cohesin(self) -> Points | None:
@@ -124,7 +126,11 @@ class Landscape:
         peaks = self.assays["open"].points
         peak, score, is_forward = self._best_motifs(self.assays["open"])
         at, own = peaks.position[peak], peaks.weight[peak]
-        match = np.exp(-mid_ranks(score) / span_mb(peaks.position) / _MOTIF_RANK_SCALE) if len(at) else own
+        match = (
+            np.exp(-mid_ranks(score) / span_mb(peaks.position) / _MOTIF_RANK_SCALE)
+            if len(at)
+            else own
+        )
         weight = 3 * np.sqrt(own) * match / (1 + _CROWDING * (peaks.around(at, 1_500) - own))
         if self.tss is not None:
             weight[self._near_tss(at, 1_000)] *= _AT_PROMOTER

@@ -2,15 +2,17 @@
 
 import re
 
-_EVIDENCE = (
-    (r"separation", "distance"),
-    (r"(ctcf|cohesin|loop|closeness)_.*", "CTCF and insulation"),
-    (r"activity_by_contact.*", "activity x closeness"),
-    (r"(\w+_share|rival_activity|enhancers_25kb_P)(_insulated)?", "competition among enhancers"),
-    (r"(gene|rival|promoters)_.*", "competition among genes"),
-    (r"\w+_(0\.\d|[1-5])kb_E", "enhancer activity"),
-    (r"\w+_(0\.\d|[1-5])kb_P", "promoter activity"),
-)
+# The first pattern that fits a feature names its evidence; the last fits all.
+EVIDENCE = {
+    "closeness": r"separation",
+    "ctcf_and_insulation": r"(ctcf|cohesin|loop|closeness)_.*",
+    "activity_by_closeness": r"activity_by_contact.*",
+    "gene_competition": r"(gene_|rival_promoters|promoters_(?!5kb_P)).*",
+    "enhancer_competition": r"(\w+_share|rival_activity|enhancers_25kb_P).*",
+    "enhancer_activity": r"\w+_(0\.\d|[1-5])kb_E",
+    "promoter_activity": r"\w+_(0\.\d|[1-5])kb_P",
+    "surrounding_chromatin": r".*",
+}
 _RAISES = re.compile(
     r"(closeness|activity_by_contact|\w+_share|gene_nearness|loop_|ctcf_(facing|convergent)).*"
     r"|(activity_(0.5|5)|open_0.4|H3K27ac_1)kb_E"
@@ -22,10 +24,7 @@ _LOWERS = re.compile(
 
 
 def evidence(feature: str) -> str:
-    if feature.startswith("gene_share"):
-        return "competition among genes"
-    found = (name for pattern, name in _EVIDENCE if re.fullmatch(pattern, feature))
-    return next(found, "surrounding chromatin")
+    return next(name for name, pattern in EVIDENCE.items() if re.fullmatch(pattern, feature))
 
 
 def direction(feature: str) -> int:

@@ -82,7 +82,9 @@ def correlation(pairs: Pairs, panel: Panel) -> Floats:
 
 def conserved_synteny(pairs: Pairs, synteny: tuple[Species, ...]) -> Floats:
     symbols = pairs.promoters["gene"].str.to_uppercase()
-    links = pl.DataFrame({"row": pairs.enhancer.astype(np.uint32), "symbol": symbols[pairs.promoter]})
+    links = pl.DataFrame(
+        {"row": pairs.enhancer.astype(np.uint32), "symbol": symbols[pairs.promoter]}
+    )
     links = links.with_row_index("pair")
     scores = np.zeros(len(pairs))
     for species in synteny:
@@ -93,3 +95,7 @@ def conserved_synteny(pairs: Pairs, synteny: tuple[Species, ...]) -> Floats:
 
 def _signal_names(assays: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(f"{assay}_{end}" for assay in assays for end in "EP")
+
+
+def partition_name(partition: tuple[str, ...]) -> str:
+    return " + ".join(name.removesuffix("_E") for name in partition if not name.endswith("_P"))

@@ -19,8 +19,15 @@ TILE = 1_000
 # The rank per Mb at which the weight has fallen to 1/e, or to 1/2 for the long-tailed two.
 _POINT_SCALES = {"open": 3, "CTCF": 8, "RAD21": 4, "SMC3": 4, "POL2": 3}
 _TILE_SCALES = {
-    **{"H3K27ac": 8, "H3K9ac": 8, "H3K4me3": 6, "H3K4me2": 12, "H3K4me1": 20},
-    **{"H3K27me3": 60, "H3K36me3": 60, "H3K79me2": 40, "H4K20me1": 60},
+    "H3K27ac": 8,
+    "H3K9ac": 8,
+    "H3K4me3": 6,
+    "H3K4me2": 12,
+    "H3K4me1": 20,
+    "H3K27me3": 60,
+    "H3K36me3": 60,
+    "H3K79me2": 40,
+    "H4K20me1": 60,
 }
 _LONG_TAILED = ("open", "H3K27ac")
 _SHORTEST_SPAN = 1_000_000
@@ -76,13 +83,19 @@ def span_mb(ascending: Ints) -> float:
 def _peak_centres(peaks: pl.DataFrame) -> tuple[Ints, Floats, Ints]:
     spans = Intervals.of(peaks)
     order = np.argsort(spans.middle, kind="stable")
-    return spans.middle[order], peaks["signal"].to_numpy()[order], (spans.end - spans.start)[order] // 2
+    return (
+        spans.middle[order],
+        peaks["signal"].to_numpy()[order],
+        (spans.end - spans.start)[order] // 2,
+    )
 
 
 def _tiles(peaks: pl.DataFrame) -> tuple[Ints, Floats, Ints]:
     spans = Intervals.of(peaks)
     peak, tile = expand_runs(spans.start // TILE, (spans.end - 1) // TILE + 1)
-    bases = np.minimum(spans.end[peak], (tile + 1) * TILE) - np.maximum(spans.start[peak], tile * TILE)
+    bases = np.minimum(spans.end[peak], (tile + 1) * TILE) - np.maximum(
+        spans.start[peak], tile * TILE
+    )
     tiles, slot = np.unique(tile, return_inverse=True)
     # Single precision lets equal tiles tie, however the signal's unit rounded their sums.
     mass = np.bincount(slot, bases * peaks["signal"].to_numpy()[peak]).astype(np.float32)

@@ -61,7 +61,9 @@ def chromosomes(table: Table, column: int | str = "chrom") -> pl.Series:
     return canonical_names(names)
 
 
-def intervals(table: Table, names: tuple[str, str, str] = ("chrom", "start", "end")) -> pl.DataFrame:
+def intervals(
+    table: Table, names: tuple[str, str, str] = ("chrom", "start", "end")
+) -> pl.DataFrame:
     """`chrom start end`, 0-based and half-open. An empty interval becomes its next base."""
     start, end = coordinates(table, names[1]), coordinates(table, names[2])
     if (start > end).any():
@@ -87,7 +89,7 @@ def strands(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
 
 def _counts_from_one(table: Table, span: pl.Series) -> bool:
     """HOMER, MACS's .xls and R's GRanges include both ends; the last two show it in a width."""
-    if table.find("PeakID") is not None or table.positions.get("chrom") == 1 and not table.header:
+    if table.find("PeakID") is not None or (table.positions.get("chrom") == 1 and not table.header):
         return True
     width = table.find("width", "length")
     return width is not None and (

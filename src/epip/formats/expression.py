@@ -2,11 +2,11 @@
 
 import polars as pl
 
+from epip.errors import input_error
 from epip.formats.cells import numbers
 from epip.formats.layout import Column
 from epip.formats.source import Source
 from epip.formats.table import read_table
-from epip.errors import input_error
 
 _GENE = Column("gene", ("gene_id", "gene_name", "symbol", "gene_symbol", "name", "id", ""), 0)
 _LEVEL = Column("level", ("TPM", "RPKM", "FPKM", "expression", "value", "mean"), 1, numeric=True)

@@ -83,7 +83,9 @@ def _parse(source: Source, lines: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("text")
     with_tabs = text.str.replace(_SPACED, "\t".join(f"${{{n}}}" for n in range(1, 9)) + "\t")
     tabbed = pl.when(text.str.contains("\t", literal=True)).then(text).otherwise(with_tabs)
-    table = Table(source, lines["line"], lines.select(tabbed)["text"].str.split("\t"), None, _FIELDS)
+    table = Table(
+        source, lines["line"], lines.select(tabbed)["text"].str.split("\t"), None, _FIELDS
+    )
     table.refuse(table.rows.list.len() < 9, "fewer than 9 columns", "Check that the file is whole")
     is_gene = table.text("type").str.contains(_GENE_TYPE)
     attributes = table.cells("attributes")
@@ -106,7 +108,9 @@ def _parse(source: Source, lines: pl.DataFrame) -> pl.DataFrame:
     )
     table, records = table.filter(key.is_not_null()), records.filter(key.is_not_null())
     start, end = coordinates(table, "start"), coordinates(table, "end")
-    table.refuse((start > end) | (start < 1), "start is {}: 0, or after the end", "Correct it", start)
+    table.refuse(
+        (start > end) | (start < 1), "start is {}: 0, or after the end", "Correct it", start
+    )
     return records.with_columns(
         chrom=chromosomes(table), start=start - 1, end=end, strand=strands(table, "strand")
     )

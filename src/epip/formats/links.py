@@ -79,7 +79,9 @@ def _e2g(links: pl.DataFrame) -> pl.DataFrame:
         TargetGeneEnsemblID="gene_id",
         TargetGeneTSS="tss",
         DistanceToTSS=((pl.col("start") + pl.col("end")) // 2 - pl.col("tss")).abs(),
-        isSelfPromoter=pl.when(pl.col("class") == "self-promoter").then(pl.lit("TRUE")).otherwise(pl.lit("FALSE")),
+        isSelfPromoter=pl.when(pl.col("class") == "self-promoter")
+        .then(pl.lit("TRUE"))
+        .otherwise(pl.lit("FALSE")),
         **{"class": "class"},
     )
 
@@ -162,7 +164,8 @@ class Format:
         return self._packed(table.write_csv(separator=separator, include_header=header).encode())
 
     def _packed(self, text: bytes) -> bytes:
-        # Members of a gzip file can be joined. Level 3 is near the default's size at twice the speed.
+        # Members of a gzip file can be joined. Level 3 is near the default's size at twice the
+        # speed.
         return gzip.compress(text, compresslevel=3, mtime=0) if self.gzipped else text
 
 

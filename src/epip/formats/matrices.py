@@ -39,7 +39,9 @@ class Band:
         if not keep.any():
             return None
         row, column = row[keep], column[keep]
-        return cls(resolution, usable, row, column, count[keep] / (divisors[row] * divisors[column]))
+        return cls(
+            resolution, usable, row, column, count[keep] / (divisors[row] * divisors[column])
+        )
 
 
 class Matrix(Protocol):
@@ -58,7 +60,9 @@ def choose_resolution(source: Source, available: list[int], wanted: int | None) 
         return min((r for r in available if r >= PREFERRED_RESOLUTION), default=max(available))
     if wanted not in available:
         choices = ", ".join(map(str, sorted(available)))
-        raise input_error(source, f"no matrix at {wanted} bp", f"Choose a resolution from {choices}")
+        raise input_error(
+            source, f"no matrix at {wanted} bp", f"Choose a resolution from {choices}"
+        )
     return wanted
 
 
@@ -93,7 +97,9 @@ class BinaryMatrix:
         bins = {name: -(-size // self.resolution) for name, size in self.sizes().items()}
         first = sum(list(bins.values())[: list(bins).index(chrom)])
         pixels = self._file.fetch(
-            self._contigs[chrom], count_type="float", diagonal_band_width=reach // self.resolution + 3
+            self._contigs[chrom],
+            count_type="float",
+            diagonal_band_width=reach // self.resolution + 3,
         ).to_arrow()
         row, column = (pixels[name].to_numpy().astype(np.int64) for name in ("bin1_id", "bin2_id"))
         row, column, count = row - first, column - first, pixels["count"].to_numpy()
@@ -116,7 +122,9 @@ class BinaryMatrix:
         raise input_error(self._source, "the matrix has no balancing vector", remedy)
 
 
-def _count_scale(resolution: int, row: Ints, column: Ints, count: Floats, divisors: Floats) -> float:
+def _count_scale(
+    resolution: int, row: Ints, column: Ints, count: Floats, divisors: Floats
+) -> float:
     """Cooler's weights make rows sum to 1. Scale them as Juicer does, to keep the total count."""
     with np.errstate(divide="ignore", invalid="ignore"):
         balanced = count / (divisors[row] * divisors[column])

@@ -50,7 +50,9 @@ def read_pair_table(source: Source) -> PairTable:
     table.refuse(extra, "more cells than headings", "Quote cells that hold the separator")
     pairs = intervals(table).with_columns(
         tss=coordinates(table, "tss"),
-        strand=pl.lit(None, pl.String) if strand is None else strands(table, strand, required=False),
+        strand=pl.lit(None, pl.String)
+        if strand is None
+        else strands(table, strand, required=False),
     )
     used = {*table.positions.values(), strand}
     others = [at for at, name in enumerate(header) if at not in used and name]

@@ -82,7 +82,9 @@ class RaoFolder:
                 column=pl.max_horizontal(ends) // self.resolution,
                 count=numbers(table, "count", required=False),
             )
-            parts.append(pixels.filter(pl.col("column") - pl.col("row") < reach // self.resolution + 3))
+            parts.append(
+                pixels.filter(pl.col("column") - pl.col("row") < reach // self.resolution + 3)
+            )
         return pl.concat(parts)
 
 

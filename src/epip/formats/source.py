@@ -61,7 +61,7 @@ class Source:
     def size(self) -> int:
         return len(self.content or b"") if self.path is None else self.path.stat().st_size
 
-    def open(self) -> BinaryIO:
+    def open(self) -> io.BytesIO | io.BufferedReader:
         if self.path is None:
             return io.BytesIO(self.content or b"")
         try:
@@ -115,7 +115,7 @@ def _file_digest(path: Path) -> str:
 @lru_cache(maxsize=4096)
 def _digest_of_version(path: Path, *_version: int) -> str:
     with Source(str(path), path).open() as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _drain(pipe: BinaryIO, name: str) -> bytes:

@@ -156,8 +156,12 @@ def _without_repeated_headers(table: Table) -> Table:
     """Joining files with `cat` leaves each one's header inside."""
     if table.header is None or not len(table):
         return table
-    same = [(table.cells(at) == table.header[at]).alias(name) for name, at in table.positions.items()]
-    return table.filter(~pl.DataFrame(same).select(pl.all_horizontal(pl.all())).to_series().fill_null(False))
+    same = [
+        (table.cells(at) == table.header[at]).alias(name) for name, at in table.positions.items()
+    ]
+    return table.filter(
+        ~pl.DataFrame(same).select(pl.all_horizontal(pl.all())).to_series().fill_null(False)
+    )
 
 
 def _check_header(source: Source, layout: Layout) -> None:

@@ -26,7 +26,8 @@ _VCF_FIELDS = {"chrom": 0, "position": 1, "id": 2, "ref": 3}
 def read_variants(source: Source) -> pl.DataFrame:
     """`variant chrom start end`, in the file's order. A variant spans its reference bases."""
     is_vcf = source.head(2) not in (b"PK", b"PA") and any(
-        line.startswith(("##fileformat=VCF", "#CHROM\tPOS\tID\tREF")) for line in first_lines(source)
+        line.startswith(("##fileformat=VCF", "#CHROM\tPOS\tID\tREF"))
+        for line in first_lines(source)
     )
     variants = _read_vcf(source) if is_vcf else _read_table(source)
     place = pl.format("{}:{}", "chrom", pl.col("start") + 1)

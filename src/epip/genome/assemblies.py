@@ -59,7 +59,8 @@ def named_assembly(name: str) -> Assembly:
 
             return Assembly(other, bioframe.assembly_info(other).chromsizes.to_dict())
     raise EpipError(
-        f"Unknown assembly {name!r}. Choose from: {', '.join([*_common_sizes(), *_OTHER_ASSEMBLIES])}."
+        f"Unknown assembly {name!r}. Choose from: "
+        f"{', '.join([*_common_sizes(), *_OTHER_ASSEMBLIES])}."
         " Any other genome works without --assembly."
     )
 
@@ -83,5 +84,7 @@ def _last_bases(table: pl.DataFrame) -> dict[str, int]:
 @cache
 def _common_sizes() -> dict[str, dict[str, int]]:
     """bioframe's figures, kept here because importing it costs more than most runs' checks."""
-    sizes: dict[str, dict[str, int]] = json.loads(files(__package__).joinpath("sizes.json").read_text())
+    sizes: dict[str, dict[str, int]] = json.loads(
+        files(__package__).joinpath("sizes.json").read_text()
+    )
     return sizes

@@ -4,7 +4,9 @@ import polars as pl
 
 from epip.intervals.overlaps import Intervals, shared_chromosomes
 
-_LIFTED = pl.Schema({"row": pl.UInt32(), "chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()})
+_LIFTED = pl.Schema(
+    {"row": pl.UInt32(), "chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()}
+)
 
 
 def lift(regions: pl.DataFrame, chain: pl.DataFrame, min_match: float) -> pl.DataFrame:

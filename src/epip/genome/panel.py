@@ -23,9 +23,14 @@ class Panel:
     @classmethod
     def read(cls, folder: Source) -> "Panel":
         files = sorted(Path(folder.seekable_path()).glob("[!.]*"))
-        peaks = [f for f in files if Path(f.name.lower().removesuffix(".gz")).suffix in _PEAK_SUFFIXES]
+        peaks = [
+            f for f in files if Path(f.name.lower().removesuffix(".gz")).suffix in _PEAK_SUFFIXES
+        ]
         if len(peaks) < _FEWEST_SAMPLES:
-            remedy = f"Give a folder with a BED or peak file for each of {_FEWEST_SAMPLES} or more samples"
+            remedy = (
+                f"Give a folder with a BED or peak file for each of {_FEWEST_SAMPLES} or "
+                "more samples"
+            )
             raise input_error(folder, f"{len(peaks)} peak files found", remedy)
         return cls(tuple(by_chromosome(read_peaks(Source.of(file)).table) for file in peaks))
 

@@ -1,4 +1,4 @@
-"""Whether peaks pile up at sites where they should, which shows that two files share an assembly."""
+"""Whether peaks pile up where they should, which shows that two files share an assembly."""
 
 from dataclasses import dataclass
 from math import sqrt

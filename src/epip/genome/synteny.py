@@ -34,13 +34,18 @@ class Species:
     def conserved_links(self, enhancers: pl.DataFrame, symbols: pl.Series) -> pl.DataFrame:
         """`row symbol` where that enhancer lands within 2 Mb of a gene with that symbol."""
         genes = self.genes.filter(pl.col("symbol").is_in(symbols.implode()))
-        gap = pl.max_horizontal(pl.col("gene_start") - pl.col("end"), pl.col("start") - pl.col("gene_end"))
+        gap = pl.max_horizontal(
+            pl.col("gene_start") - pl.col("end"), pl.col("start") - pl.col("gene_end")
+        )
         near = self._lift(enhancers).join(genes, on="chrom").filter(gap <= REACH)
         return near.select("row", "symbol").unique()
 
     def _lift(self, enhancers: pl.DataFrame) -> pl.DataFrame:
         if self.chain is not None:
-            window = pl.col("end") > enhancers["start"].min(), pl.col("start") < enhancers["end"].max()
+            window = (
+                pl.col("end") > enhancers["start"].min(),
+                pl.col("start") < enhancers["end"].max(),
+            )
             return lift(enhancers, self.chain.filter(*window), MIN_MATCH)
         assert self.lifted is not None
         origins = enhancers.select(pl.col("chrom", "start", "end").name.prefix("from_"))
@@ -55,7 +60,9 @@ def read_synteny(sheet: Source) -> tuple[Species, ...]:
     chains, lifts = (table.cells(table.find(name) or absent) for name in ("chain", "lifted"))
     weights = numbers(table, table.find("weight") or absent, required=False)
     names = table.text("species").str.to_lowercase()
-    table.refuse(chains.is_null() == lifts.is_null(), "needs one of chain and lifted", "Fill in one")
+    table.refuse(
+        chains.is_null() == lifts.is_null(), "needs one of chain and lifted", "Fill in one"
+    )
     table.refuse(~names.is_first_distinct(), "{} is listed twice", "Remove one row", names)
     species = []
     for name, genes, chain, lifted, weight in zip(
@@ -68,7 +75,10 @@ def read_synteny(sheet: Source) -> tuple[Species, ...]:
             Species(
                 WEIGHTS[name] if weight is None else weight,
                 read_named_regions(gene_file).select(
-                    "chrom", symbol=pl.col("name").str.to_uppercase(), gene_start="start", gene_end="end"
+                    "chrom",
+                    symbol=pl.col("name").str.to_uppercase(),
+                    gene_start="start",
+                    gene_end="end",
                 ),
                 read_chain(alignment) if chain else None,
                 None if chain else _read_lifted(alignment),

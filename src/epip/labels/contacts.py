@@ -86,11 +86,16 @@ class EnrichedLabels(_ByChromosome):
             second = pairs.promoters["tss"].to_numpy()[pairs.promoter] // size
             offset, reads = np.abs(first - second), pixels.at(first, second)
             # Within one bin, a matrix says nothing about the pair.
-            known = np.flatnonzero(~np.isnan(reads) & (offset > 0) & (offset * size <= self._reach + _SLACK))
+            known = np.flatnonzero(
+                ~np.isnan(reads) & (offset > 0) & (offset * size <= self._reach + _SLACK)
+            )
             known = known[np.argsort(offset[known], kind="stable")]
             for rows in np.split(known, np.flatnonzero(np.diff(offset[known])) + 1):
                 if len(rows) and (usual := self._usual(pairs.chrom, int(offset[rows[0]]))).mean > 0:
-                    below = sum(np.searchsorted(usual.ascending, reads[rows], side) for side in ("left", "right"))
+                    below = sum(
+                        np.searchsorted(usual.ascending, reads[rows], side)
+                        for side in ("left", "right")
+                    )
                     enrichment[rows] = reads[rows] / usual.mean
                     percentile[rows] = below / 2 / len(usual.ascending)
         positive, negative = percentile >= ENRICHED_PERCENTILE, percentile < ENRICHED_PERCENTILE

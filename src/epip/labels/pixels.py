@@ -35,7 +35,7 @@ class Pixels:
     def diagonal(self, anchors: Ints, offset: int) -> Floats:
         """The usable contacts of the anchor bins with the bins `offset` to either side."""
         values = np.concatenate([self.at(anchors, anchors + step) for step in (-offset, offset)])
-        return values[~np.isnan(values)]
+        return np.asarray(values[~np.isnan(values)])
 
     def _usable(self, bins: Ints) -> Bools:
         usable = self.band.usable

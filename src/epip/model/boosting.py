@@ -23,10 +23,13 @@ class Boosting:
     extra_trees: bool = False
     """Draw thresholds at random, which smooths a model that has few positives."""
     monotone: bool = False
+    feature_share: float = 0.25
 
 
 MANY_POSITIVES = Boosting(trees=300, leaves=28, rate=0.06, min_rows=100)
-FEW_POSITIVES = Boosting(trees=400, leaves=8, rate=0.04, min_rows=40, extra_trees=True, monotone=True)
+FEW_POSITIVES = Boosting(
+    trees=400, leaves=8, rate=0.04, min_rows=40, extra_trees=True, monotone=True
+)
 GRADED = Boosting(trees=200, leaves=20, rate=0.08, min_rows=200, extra_trees=True)
 CORRECTION = Boosting(trees=80, leaves=8, rate=0.03, min_rows=40, extra_trees=True, monotone=True)
 
@@ -64,7 +67,7 @@ def fit_booster(problem: Problem, settings: Boosting, seed: int) -> tuple[Any, f
         "min_data_in_leaf": settings.min_rows,
         "extra_trees": settings.extra_trees,
         "monotone_constraints": [d * settings.monotone for d in problem.directions],
-        "feature_fraction": 0.25,
+        "feature_fraction": settings.feature_share,
         "lambda_l2": 10,
         "max_delta_step": 3,
         "max_bin": 63,
@@ -90,7 +93,9 @@ def fit_booster(problem: Problem, settings: Boosting, seed: int) -> tuple[Any, f
 def forest_of_booster(booster: Any, intercept: float = 0.0) -> Forest:
     """A forest whose output is the booster's raw score plus `intercept`."""
     described = booster.dump_model()["tree_info"]
-    trees = (_flattened(info["tree_structure"], intercept * (i == 0)) for i, info in enumerate(described))
+    trees = (
+        _flattened(info["tree_structure"], intercept * (i == 0)) for i, info in enumerate(described)
+    )
     return Forest.of(trees, booster.num_feature())
 
 
@@ -131,5 +136,6 @@ def _flattened(root: dict[str, Any], shift: float) -> Tree:
         threshold=np.array([node.get("threshold", 0.0) for node in nodes], float),
         left=np.array(left),
         right=np.array(left) + 1,
-        value=np.array([node.get("leaf_value", node.get("internal_value")) for node in nodes]) + shift,
+        value=np.array([node.get("leaf_value", node.get("internal_value")) for node in nodes])
+        + shift,
     )

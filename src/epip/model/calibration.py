@@ -32,14 +32,18 @@ def calibrate(
 ) -> Calibration:
     """Platt scaling. `weight` is how many pairs each example stands for."""
     metrics = import_extra("sklearn.metrics", "train")
-    regression = import_extra("sklearn.linear_model", "train").LogisticRegression(solver="newton-cholesky")
+    regression = import_extra("sklearn.linear_model", "train").LogisticRegression(
+        solver="newton-cholesky"
+    )
     regression.fit(log_odds[:, None], labels, sample_weight=weight)
     slope, intercept = float(regression.coef_[0, 0]), float(regression.intercept_[0])
     if slope <= 0:  # The model has learned nothing that carries over: say the base rate.
         rate = np.average(labels, weights=weight)
         slope, intercept = 0.0, float(np.log(rate / (1 - rate)))
     score = _logistic(slope * log_odds + intercept)
-    precision, recall, thresholds = metrics.precision_recall_curve(labels, score, sample_weight=weight)
+    precision, recall, thresholds = metrics.precision_recall_curve(
+        labels, score, sample_weight=weight
+    )
     best = int(np.argmax((precision * recall / np.maximum(precision + recall, 1e-12))[:-1]))
     return Calibration(
         slope,

@@ -70,11 +70,14 @@ class Ensemble:
     def vote(self, names: Sequence[str], values: Floats) -> Floats:
         """The paper's method: a score above `MAJORITY` exactly when the pair is called.
 
-        Members vote within a partition. The median over partitions is above a half when most of
-        them are, and settles a tie by confidence. Either balance can make the call.
+        Members vote within a partition, and partitions by majority: their median is above a half
+        when most of them are, and settles a tie by confidence. Either balance can make the call.
+        The score is the mean of the call and of all the partitions' votes, which ranks the pairs.
         """
         supported = set(self.partitions(names))
-        votes: dict[int | None, dict[tuple[str, ...], list[Member]]] = defaultdict(lambda: defaultdict(list))
+        votes: dict[int | None, dict[tuple[str, ...], list[Member]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         # A fixed order of addition keeps the result the same for any order of training.
         for member in sorted(self.members, key=lambda m: (m.features, m.samples)):
             if member.features in supported:
@@ -83,8 +86,9 @@ class Ensemble:
         def mean(members: list[Member]) -> Floats:
             return np.asarray(sum(m.output(names, values) for m in members) / len(members))
 
-        medians = [np.median(list(map(mean, groups.values())), axis=0) for groups in votes.values()]
-        return np.asarray(np.clip(np.max(medians, axis=0), 0, 1), np.float32)
+        shares = [np.array(list(map(mean, groups.values()))) for groups in votes.values()]
+        call = np.any([np.median(share, axis=0) > MAJORITY for share in shares], axis=0)
+        return np.asarray((call + np.concatenate(shares).mean(axis=0).clip(0, 1)) / 2, np.float32)
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,5 +103,7 @@ class Model:
     """The provenance record of its training and of each update."""
 
     def __repr__(self) -> str:
-        parts = (f"{name}: {len(ensemble.members)} members" for name, ensemble in self.targets.items())
+        parts = (
+            f"{name}: {len(ensemble.members)} members" for name, ensemble in self.targets.items()
+        )
         return f"<epip.Model, {self.method}; {'; '.join(parts)}>"

@@ -1,4 +1,4 @@
-"""The model file: a zip of one JSON manifest and raw arrays. `docs/model-format.md` specifies it."""
+"""The model file: a zip of a JSON manifest and raw arrays. `docs/model-format.md` specifies it."""
 
 import hashlib
 import io
@@ -98,9 +98,13 @@ def read_model(source: Source) -> Model:
         zipfile.ZipFile(stream) as archive,
     ):
         manifest = _read_manifest(source, archive)
-        members = iter(_read_members(archive, [m for t in manifest.targets.values() for m in t.members]))
+        members = iter(
+            _read_members(archive, [m for t in manifest.targets.values() for m in t.members])
+        )
     targets = {
-        str(name): Ensemble(tuple(next(members) for _ in entry.members), entry.inputs, entry.calibrations)
+        str(name): Ensemble(
+            tuple(next(members) for _ in entry.members), entry.inputs, entry.calibrations
+        )
         for name, entry in manifest.targets.items()
     }
     return Model(manifest.method, manifest.feature_set, targets, manifest.history)

@@ -74,7 +74,9 @@ class Forest:
     def __len__(self) -> int:
         return len(self.roots)
 
-    def predict(self, values: Floats, rows: Sequence[int] | None = None, threads: int = 1) -> Floats:
+    def predict(
+        self, values: Floats, rows: Sequence[int] | None = None, threads: int = 1
+    ) -> Floats:
         """The output for each column of `values`, whose `rows` hold this forest's features."""
         values, places = self._checked_input(values, rows)
         output = np.zeros(values.shape[1])
@@ -94,7 +96,9 @@ class Forest:
         """How far each feature (row) moved each output (column) along its paths from the roots."""
         values, places = self._checked_input(values, rows)
         moved = np.zeros((self.feature_count, values.shape[1]))
-        kernel.attribute(self.roots, self.feature, self.threshold, self.child, self.value, values[places], moved)
+        kernel.attribute(
+            self.roots, self.feature, self.threshold, self.child, self.value, values[places], moved
+        )
         return moved
 
     @property

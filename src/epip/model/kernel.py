@@ -46,7 +46,9 @@ def plan(roots: Ints, feature: Ints, threshold: Floats, child: Ints, value: Floa
     padded = np.where(replayed, -(-splits // _UNROLL) * _UNROLL, 0)
     first_split = np.concatenate([[0], np.cumsum(padded)])
     inner = np.flatnonzero(~is_leaf & replayed[tree])
-    slots = first_split[tree[inner]] + np.arange(len(inner)) - np.searchsorted(tree[inner], tree[inner])
+    slots = (
+        first_split[tree[inner]] + np.arange(len(inner)) - np.searchsorted(tree[inner], tree[inner])
+    )
 
     def spread(values: Ints | Floats, padding: int, dtype: type) -> np.ndarray:
         array: np.ndarray = np.full(first_split[-1], padding, dtype)
@@ -135,7 +137,13 @@ def _walk(plan: Plan, depth: int, tile: Floats, at: Ints) -> None:
 
 @compiled
 def attribute(
-    roots: Ints, feature: Ints, threshold: Floats, child: Ints, value: Floats, values: Floats, moved: Floats
+    roots: Ints,
+    feature: Ints,
+    threshold: Floats,
+    child: Ints,
+    value: Floats,
+    values: Floats,
+    moved: Floats,
 ) -> None:
     """Credit each step of each path to the feature that was tested."""
     for column in range(values.shape[1]):

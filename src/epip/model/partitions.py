@@ -1,6 +1,6 @@
 """The paper's training: a member for each partition of the features, sample and balance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,20 +28,21 @@ class Draw:
 
 @dataclass(frozen=True)
 class MemberJob:
-    draw: Draw
+    sample: str
     partition: tuple[str, ...]
     balance: int
     seed: int
-    trees: int = TREES
+    trees: int
 
-    def __call__(self) -> Member:
-        draw = self.draw
-        columns = [draw.names.index(name) for name in self.partition]
-        rows = draw.rows[: draw.positives * (1 + self.balance), columns]
-        labels = (np.arange(len(rows)) < draw.positives).astype(np.int8)
-        seed = seed_for(self.seed, self.partition, draw.sample, self.balance)
-        forest = fit_adaboost(rows, labels, seed, self.trees)
-        return Member(forest, self.partition, (draw.sample,), draw.labels_from, self.balance)
+
+def fit_member(draws: Mapping[str, Draw], job: MemberJob) -> Member:
+    draw = draws[job.sample]
+    columns = [draw.names.index(name) for name in job.partition]
+    rows = draw.rows[: draw.positives * (1 + job.balance), columns]
+    labels = (np.arange(len(rows)) < draw.positives).astype(np.int8)
+    seed = seed_for(job.seed, job.partition, job.sample, job.balance)
+    forest = fit_adaboost(rows, labels, seed, job.trees)
+    return Member(forest, job.partition, (job.sample,), draw.labels_from, job.balance)
 
 
 def draw_rows(labels: Ints, sample: str, seed: int, share: float = TRAINING_SHARE) -> Ints:
@@ -58,7 +59,7 @@ def member_jobs(
     """Each sample's full set of features is a partition too, and trains on all that support it."""
     every = sorted({*partitions, *(draw.names for draw in draws)})
     return [
-        MemberJob(draw, partition, balance, seed, trees)
+        MemberJob(draw.sample, partition, balance, seed, trees)
         for draw in draws
         for partition in every
         if set(partition) <= set(draw.names)

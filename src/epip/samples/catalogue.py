@@ -66,7 +66,9 @@ def obtain(path: str) -> Source:
     local = data_folder() / path
     if not local.exists():
         if os.environ.get("EPIP_DATA"):
-            raise EpipError(f"{local} is missing. Run 'epip fetch -o {data_folder()}', or unset EPIP_DATA.")
+            raise EpipError(
+                f"{local} is missing. Run 'epip fetch -o {data_folder()}', or unset EPIP_DATA."
+            )
         download(downloads()[path], local)
     return Source.of(local)
 
@@ -81,11 +83,17 @@ def download(entry: Download, local: Path) -> None:
     with replacing(local) as stream, TemporaryDirectory() as scratch:
         try:
             downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-            got = pooch.retrieve(entry.url, f"sha256:{entry.sha256}", "file", scratch, downloader=downloader)
+            got = pooch.retrieve(
+                entry.url, f"sha256:{entry.sha256}", "file", scratch, downloader=downloader
+            )
         except requests.exceptions.ChunkedEncodingError as error:
-            raise EpipError(f"The download of {entry.url} was cut off. Run the command again.") from error
+            raise EpipError(
+                f"The download of {entry.url} was cut off. Run the command again."
+            ) from error
         except requests.HTTPError as error:
-            raise EpipError(f"The server would not send {entry.url} ({error.response.status_code}). Try later.") from error
+            raise EpipError(
+                f"The server would not send {entry.url} ({str(error)[:3]}). Try later."
+            ) from error
         except requests.RequestException as error:
             raise EpipError(
                 f"Cannot reach {entry.url}. Check the network, or run 'epip fetch -o DIR' on a "
@@ -137,5 +145,7 @@ def genes(assembly: str | None) -> Source:
 
 @cache
 def _catalogue() -> dict[str, Any]:
-    catalogue: dict[str, Any] = json.loads(files(__package__).joinpath("catalogue.json").read_text())
+    catalogue: dict[str, Any] = json.loads(
+        files(__package__).joinpath("catalogue.json").read_text()
+    )
     return catalogue

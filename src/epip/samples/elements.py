@@ -33,19 +33,23 @@ def own_enhancers(sample: str, tracks: Tracks, journal: Journal) -> pl.DataFrame
             f"{sample} has no ATAC, DNase or H3K27ac peaks to take enhancers from. "
             "Give the enhancers with -e."
         )
-    start, width = peaks["start"].to_numpy(), (peaks["end"] - peaks["start"]).to_numpy()
-    parts = -(-width // WIDEST_ENHANCER)
-    peak, part = expand_runs(np.zeros_like(parts), parts)
-    wide = np.count_nonzero(parts > 1)
+    wide = (peaks["end"] - peaks["start"] > WIDEST_ENHANCER).sum()
     cut = f"; {wide:,} wider than 10 kb were cut in parts" if wide else ""
     journal.note(f"enhancers are the {len(peaks):,} {assay} peaks{cut}")
-    return pl.DataFrame(
-        {
-            "chrom": peaks["chrom"][peak],
-            "start": start[peak] + width[peak] * part // parts[peak],
-            "end": start[peak] + width[peak] * (part + 1) // parts[peak],
-        }
-    ).unique().sort(_PLACE)
+    return cut_wide(peaks)
+
+
+def cut_wide(regions: pl.DataFrame) -> pl.DataFrame:
+    """A region is scored at its middle, which would say little about the ends of a domain."""
+    start, width = regions["start"].to_numpy(), (regions["end"] - regions["start"]).to_numpy()
+    parts = -(-width // WIDEST_ENHANCER)
+    row, part = expand_runs(np.zeros_like(parts), parts)
+    edges = (start[row] + width[row] * at // parts[row] for at in (part, part + 1))
+    return (
+        pl.DataFrame([regions["chrom"][row], *map(pl.Series, ("start", "end"), edges)])
+        .unique()
+        .sort(_PLACE)
+    )
 
 
 def distinct_enhancers(regions: pl.DataFrame, journal: Journal) -> pl.DataFrame:
@@ -62,7 +66,9 @@ def active_enhancers(
     if "chromhmm" in sample.files:
         states = pl.concat(map(_enhancer_states, sample.files["chromhmm"]))
         keep = overlaps_any(enhancers, states)
-        enhancers = narrowed(enhancers, keep, "enhancers", "outside ChromHMM's enhancer states", journal)
+        enhancers = narrowed(
+            enhancers, keep, "enhancers", "outside ChromHMM's enhancer states", journal
+        )
     if "H3K27ac" in tracks:
         keep = overlaps_any(enhancers, tracks["H3K27ac"])
         enhancers = narrowed(enhancers, keep, "enhancers", "without an H3K27ac peak", journal)
@@ -74,9 +80,24 @@ def active_promoters(promoters: pl.DataFrame, sample: Sample, journal: Journal) 
     if "expression" in sample.files:
         promoters = _expressed(promoters, sample.files["expression"], journal)
     if "active_promoters" in sample.files:
-        keep = overlaps_any(promoters, pl.concat(map(read_regions, sample.files["active_promoters"])))
+        keep = _on_active_promoter(promoters, sample)
         promoters = narrowed(promoters, keep, "genes", "not on an active promoter", journal)
     return promoters
+
+
+def expression_levels(promoters: pl.DataFrame, sample: Sample) -> pl.DataFrame | None:
+    """`chrom tss level`: expression or, failing that, 1 for a listed active promoter."""
+    if "expression" in sample.files:
+        level = _expression_of(promoters, sample.files["expression"])["level"]
+    elif "active_promoters" in sample.files:
+        level = pl.Series(1.0 * _on_active_promoter(promoters, sample))
+    else:
+        return None
+    return promoters.with_columns(level=level).group_by("chrom", "tss").agg(pl.max("level"))
+
+
+def _on_active_promoter(promoters: pl.DataFrame, sample: Sample) -> Bools:
+    return overlaps_any(promoters, pl.concat(map(read_regions, sample.files["active_promoters"])))
 
 
 def narrowed(
@@ -97,7 +118,9 @@ def _enhancer_states(source: Source) -> pl.DataFrame:
     segments = read_named_regions(source)
     states = segments.filter(pl.col("name").str.contains("(?i)enh"))
     if states.is_empty():
-        states = segments.filter(pl.col("name").str.extract(_NUMBERED_STATE).is_in(_ENHANCER_STATES))
+        states = segments.filter(
+            pl.col("name").str.extract(_NUMBERED_STATE).is_in(_ENHANCER_STATES)
+        )
     if states.is_empty():
         raise input_error(source, "no enhancer states in column 4", "Name them Enh, or 4 to 7")
     return states
@@ -106,28 +129,36 @@ def _enhancer_states(source: Source) -> pl.DataFrame:
 def _expressed(
     promoters: pl.DataFrame, sources: tuple[Source, ...], journal: Journal
 ) -> pl.DataFrame:
-    def key(column: str) -> pl.Expr:
-        return pl.col(column).str.to_uppercase().str.replace(_ENSEMBL_VERSION, "${1}")
+    measured = promoters.hstack(_expression_of(promoters, sources))
+    if measured["level"].has_nulls():
+        listed = measured["level"].is_not_null()
+        measured = narrowed(measured, listed, "genes", "missing from the expression table", journal)
+    active = (measured["level"] >= MIN_EXPRESSION) & (measured["idr"].fill_null(0) <= MAX_IDR)
+    return narrowed(measured.drop("level", "idr"), active, "genes", "not expressed", journal)
 
-    def listed(table: pl.DataFrame) -> pl.Series:
-        keys = table["key"].implode()
-        found = (key(column).is_in(keys) for column in ("gene", "gene_id", "name"))
-        return promoters.select(pl.any_horizontal(found)).to_series()
+
+def _expression_of(promoters: pl.DataFrame, sources: tuple[Source, ...]) -> pl.DataFrame:
+    """`level idr` for each promoter, by its id (with or without the version) or else its symbol."""
+
+    def key(column: str) -> pl.Expr:
+        return pl.col(column).str.to_uppercase().str.replace(_ENSEMBL_VERSION, "${1}").alias("key")
 
     # Within a file the highest of a repeated symbol counts; across replicates, the mean.
-    levels = (
-        pl.concat(
-            read_expression(source).group_by(key("gene").alias("key")).agg(pl.max("level"), pl.min("idr"))
-            for source in sources
-        )
-        .group_by("key")
-        .agg(pl.mean("level", "idr"))
+    files = (
+        read_expression(s).group_by(key("gene")).agg(pl.max("level"), pl.min("idr"))
+        for s in sources
     )
-    is_listed = listed(levels)
-    if not is_listed.any():
-        problem = f"none of its genes is in the gene file, which has names like {promoters['gene'][0]}"
+    table = pl.concat(files).group_by("key").agg(pl.mean("level", "idr"))
+    spellings = (
+        pl.when(key(column).is_in(table["key"].implode())).then(key(column))
+        for column in ("gene_id", "gene", "name")
+    )
+    found = promoters.select(key=pl.coalesce(spellings)).join(
+        table, on="key", how="left", maintain_order="left"
+    )
+    if found["level"].is_null().all():
+        problem = (
+            f"none of its genes is in the gene file, which has names like {promoters['gene'][0]}"
+        )
         raise input_error(sources[0], problem, "Name genes by the same symbols or ids in both")
-    if not is_listed.all():
-        promoters = narrowed(promoters, is_listed, "genes", "missing from the expression table", journal)
-    active = levels.filter(pl.col("level") >= MIN_EXPRESSION, pl.col("idr").fill_null(0) <= MAX_IDR)
-    return narrowed(promoters, listed(active), "genes", "not expressed", journal)
+    return found.select("level", "idr")

@@ -49,7 +49,11 @@ def read_sheet(sheet: Source) -> list[Sample]:
             faults.append(f"The rows after line {line} were not checked.")
             break
     if faults:
-        raise EpipError(f"{sheet}, {faults[0]}" if len(faults) == 1 else "\n  ".join([f"{sheet} has several faults:", *faults]))
+        raise EpipError(
+            f"{sheet}, {faults[0]}"
+            if len(faults) == 1
+            else "\n  ".join([f"{sheet} has several faults:", *faults])
+        )
     return _grouped(entries)
 
 

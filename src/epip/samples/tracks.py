@@ -1,6 +1,6 @@
 """Read a sample's assays into one table of peaks each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -32,18 +32,20 @@ def read_files(sample: Sample, map_files: Mapper = map) -> dict[Source, Peaks | 
     return dict(zip(sources, map_files(_read, sources), strict=True))
 
 
-def assemble_tracks(
-    sample: Sample, files: dict[Source, Peaks | None], journal: Journal
-) -> Tracks:
-    """Merge replicates, and take the signal from a bigWig or coverage bedGraph where one is given."""
+def assemble_tracks(sample: Sample, files: dict[Source, Peaks | None], journal: Journal) -> Tracks:
+    """Merge replicates, and take the signal from any bigWig or coverage bedGraph."""
     tracks: Tracks = {}
     coverage: dict[str, list[Source]] = {}
     for assay in sample.assays:
-        called = {s: peaks for s in sample.files[assay] if (peaks := files[s]) and not peaks.is_coverage}
+        called = {
+            s: peaks for s in sample.files[assay] if (peaks := files[s]) and not peaks.is_coverage
+        }
         coverage[assay] = [source for source in sample.files[assay] if source not in called]
         for source, peaks in called.items():
             if not peaks.has_signal and not coverage[assay]:
-                journal.warn(f"{source} has no varying signal, so {assay} is used as presence and absence")
+                journal.warn(
+                    f"{source} has no varying signal, so {assay} is used as presence and absence"
+                )
         if len(called) > 1:
             journal.note(f"merged {len(called)} replicates of {assay}")
         if called:
@@ -89,11 +91,6 @@ def accessibility(tracks: Tracks) -> pl.DataFrame | None:
     return merge_replicates(found) if found else None
 
 
-def only(tracks: Tracks, assays: Iterable[str]) -> Tracks:
-    wanted = set(assays)
-    return {assay: peaks for assay, peaks in tracks.items() if assay in wanted}
-
-
 def _read(source: Source) -> Peaks | None:
     return None if bigfiles.is_bigwig(source) else read_peaks(source)
 
@@ -121,7 +118,9 @@ def _regions_for(assay: str, tracks: Tracks, source: Source, journal: Journal) -
         raise input_error(source, "this holds signal but no peaks", remedy)
     journal.note(f"{source} gives the {assay} signal at the {lender} peaks")
     flank = _FLANK if assay.startswith("H") else 0
-    return merged(tracks[lender].with_columns((pl.col("start") - flank).clip(0), pl.col("end") + flank))
+    return merged(
+        tracks[lender].with_columns((pl.col("start") - flank).clip(0), pl.col("end") + flank)
+    )
 
 
 def _mean_signal(source: Source, bedgraph: Peaks | None, regions: pl.DataFrame) -> Floats:
@@ -131,7 +130,9 @@ def _mean_signal(source: Source, bedgraph: Peaks | None, regions: pl.DataFrame) 
     for numbers, rows, steps in shared_chromosomes(regions, bedgraph.table):
         spans, tiles = Intervals.of(rows), Intervals.of(steps)
         region, tile = tiles.join(spans)
-        bases = np.minimum(spans.end[region], tiles.end[tile]) - np.maximum(spans.start[region], tiles.start[tile])
+        bases = np.minimum(spans.end[region], tiles.end[tile]) - np.maximum(
+            spans.start[region], tiles.start[tile]
+        )
         totals = np.bincount(region, bases * steps["signal"].to_numpy()[tile], len(spans))
         means[numbers] = totals / (spans.end - spans.start)
     return means

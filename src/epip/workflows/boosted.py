@@ -1,15 +1,16 @@
 """Fit and calibrate the boosted method's ensembles."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from epip.arrays import Floats
 from epip.errors import EpipError
 from epip.evaluation import splits
 from epip.features.context import feature_names
-from epip.features.views import INPUTS, KINDS, least_view, supported_kinds
+from epip.features.views import INPUTS, KINDS, NO_ASSAY, View, least_view, supported_kinds, usable
 from epip.model import boosting
 from epip.model.calibration import Calibration, calibrate
 from epip.model.ensemble import Ensemble, Member
@@ -33,25 +34,32 @@ def fit_member(
     corrects: Ensemble | None = None,
 ) -> Member:
     """With `corrects`, the member learns only what that ensemble gets wrong."""
-    known = None
-    if corrects is not None:
-        known = np.zeros(len(examples.rows))
-        for kind in examples.about["kind"].unique():
-            rows = (examples.about["kind"] == kind).to_numpy()
-            known[rows] = corrects.log_odds(kind, feature_names(), examples.rows[rows].T)
+    known = None if corrects is None else log_odds_of(corrects, examples)
     forest = boosting.fit_boosted(examples.problem(known), settings, seed)
     samples = tuple(sorted(examples.about["sample"].unique()))
     return Member(forest, feature_names(), samples, labels_from, kinds=tuple(kinds))
 
 
-def held_out_scores(ensemble: Ensemble, lesson: Lesson, kinds: Collection[str]) -> list[pl.DataFrame]:
+def log_odds_of(ensemble: Ensemble, examples: Examples) -> Floats:
+    log_odds = np.zeros(len(examples.rows))
+    for kind in examples.about["kind"].unique():
+        rows = (examples.about["kind"] == kind).to_numpy()
+        log_odds[rows] = ensemble.log_odds(kind, feature_names(), examples.rows[rows].T)
+    return log_odds
+
+
+def held_out_scores(
+    ensemble: Ensemble, lesson: Lesson, kinds: Collection[str]
+) -> list[pl.DataFrame]:
     """`kind log_odds label weight distance`, with the lesson cut down to each kind in turn."""
     own = lesson.evidence.context.view
     facts = lesson.pairs.select("label", "weight", "distance")
     return [
         facts.with_columns(
             kind=pl.lit(kind),
-            log_odds=ensemble.log_odds(kind, feature_names(), features_with(lesson, least_view(own, kind))),
+            log_odds=ensemble.log_odds(
+                kind, feature_names(), features_with(lesson, least_view(own, kind))
+            ),
         )
         for kind in supported_kinds(own)
         if kind in kinds
@@ -60,12 +68,12 @@ def held_out_scores(ensemble: Ensemble, lesson: Lesson, kinds: Collection[str]) 
 
 def calibrations(scores: Sequence[pl.DataFrame], measured_on: str) -> dict[str, Calibration]:
     by_kind = pl.concat(scores).partition_by("kind", as_dict=True) if scores else {}
-    columns = ("log_odds", "label", "weight", "distance")
-    return {
-        kind: calibrate(*(rows[name].to_numpy() for name in columns), measured_on)  # type: ignore[call-arg]
-        for kind in KINDS
-        if (rows := by_kind.get((kind,))) is not None and rows["label"].n_unique() == 2
-    }
+    measured = {}
+    for kind in KINDS:
+        if (rows := by_kind.get((kind,))) is not None and rows["label"].n_unique() == 2:
+            log_odds, label, weight, distance = (rows[name].to_numpy() for name in ("log_odds", "label", "weight", "distance"))
+            measured[kind] = calibrate(log_odds, label, weight, distance, measured_on)
+    return measured
 
 
 def inputs_of(lessons: Iterable[Lesson], already: Iterable[str] = ()) -> tuple[str, ...]:
@@ -86,7 +94,9 @@ class _Course:
 
     def fit(self, examples: Examples) -> Ensemble:
         labels_from = next(iter(self.lessons.values())).labels_from
-        member = fit_member(examples, labels_from, self.settings, self.seed, kinds=self.kinds, corrects=self.earlier)
+        member = fit_member(
+            examples, labels_from, self.settings, self.seed, kinds=self.kinds, corrects=self.earlier
+        )
         return (self.earlier or Ensemble(())).with_members([member])
 
 
@@ -95,22 +105,34 @@ def fit_boosted(
     seed: int,
     workers: Workers,
     earlier: Ensemble | None = None,
-    only_kinds: Callable[[Sequence[str]], Collection[str]] = tuple,
+    tested_on: Iterable[View] | None = None,
 ) -> Ensemble:
     """A new member, and for each kind of input that it serves a calibration on held-out pairs.
 
-    `only_kinds` picks from the kinds that the lessons support, to save time when few are needed.
+    With `tested_on`, it serves only the kinds that those views will need, which saves time.
     """
-    thinned = {lesson.name: lesson.thinned(FOR_BOOSTING, seed) for lesson in sorted(lessons, key=lambda x: x.name)}
+    thinned = {
+        lesson.name: lesson.thinned(FOR_BOOSTING, seed)
+        for lesson in sorted(lessons, key=lambda x: x.name)
+    }
     positives = sum(int(lesson.labels.sum()) for lesson in thinned.values())
     if positives < FEWEST_POSITIVES:
-        raise EpipError(f"Only {positives} positive pairs. Training needs at least {FEWEST_POSITIVES}.")
-    supported = {kind for lesson in lessons for kind in supported_kinds(lesson.evidence.context.view)}
-    drawn = workers.spread(_draw, seed, list(thinned.values()))
+        raise EpipError(
+            f"Only {positives} positive pairs. Training needs at least {FEWEST_POSITIVES}."
+        )
+    supported = {
+        kind for lesson in lessons for kind in supported_kinds(lesson.evidence.context.view)
+    }
+    if tested_on is not None:
+        seen = set(inputs_of(lessons))
+        choices = (supported_kinds(usable(view & seen)) for view in tested_on)
+        supported = {NO_ASSAY, *(next(k for k in kinds if k in supported) for kinds in choices)}
+    kinds = tuple(kind for kind in KINDS if kind in supported)
+    drawn = workers.spread(_draw, (seed, kinds), list(thinned.values()))
     course = _Course(
         thinned,
         dict(zip(thinned, tracked(drawn, "features", len(thinned)), strict=True)),
-        tuple(only_kinds([kind for kind in KINDS if kind in supported])),
+        kinds,
         _settings(lessons, positives, earlier),
         seed,
         earlier,
@@ -131,7 +153,9 @@ def fit_boosted(
     )
 
 
-def _settings(lessons: Sequence[Lesson], positives: int, earlier: Ensemble | None) -> boosting.Boosting:
+def _settings(
+    lessons: Sequence[Lesson], positives: int, earlier: Ensemble | None
+) -> boosting.Boosting:
     if earlier is not None:
         return boosting.CORRECTION
     if lessons[0].is_graded:
@@ -139,19 +163,29 @@ def _settings(lessons: Sequence[Lesson], positives: int, earlier: Ensemble | Non
     return boosting.MANY_POSITIVES if positives >= _MANY_POSITIVES else boosting.FEW_POSITIVES
 
 
-def _draw(seed: int, lesson: Lesson) -> Examples:
-    return draw_examples(lesson, seed)
+def _draw(settings: tuple[int, tuple[str, ...]], lesson: Lesson) -> Examples:
+    return draw_examples(lesson, *settings)
 
 
 def _calibration_folds(lessons: Mapping[str, Lesson]) -> tuple[list[splits.Fold], str]:
     tables = {name: lesson.pairs for name, lesson in lessons.items()}
     if len(splits.positive_chromosomes(tables)) < 2:
-        folds, held_out = splits.group_folds(splits.stretch_groups(tables, _FOLDS)), "stretches of one chromosome"
+        folds, held_out = (
+            splits.group_folds(splits.stretch_groups(tables, _FOLDS)),
+            "stretches of one chromosome",
+        )
     else:
-        folds, held_out = splits.group_folds(splits.chromosome_groups(tables, _FOLDS)), "chromosomes"
+        folds, held_out = (
+            splits.group_folds(splits.chromosome_groups(tables, _FOLDS)),
+            "chromosomes",
+        )
     if len(lessons) > 1:
-        names, step = list(lessons), min(len(lessons), len(folds))
-        folds = [splits.without_samples(fold, names[i % step :: step]) for i, fold in enumerate(folds)]
+        # Richest first, so that each fold tests on a sample that supports many kinds.
+        names = sorted(lessons, key=lambda name: -len(lessons[name].evidence.context.view))
+        step = min(len(lessons), len(folds))
+        folds = [
+            splits.without_samples(fold, names[i % step :: step]) for i, fold in enumerate(folds)
+        ]
         held_out += " and samples"
     return folds, held_out
 
@@ -166,4 +200,6 @@ def _fit_fold(course: _Course, fold: splits.Fold | None) -> tuple[Ensemble, list
         return Ensemble(()), []
     ensemble = course.fit(examples)
     tested = (course.lessons[name][rows] for name, rows in fold.test.items())
-    return ensemble, [frame for lesson in tested for frame in held_out_scores(ensemble, lesson, course.kinds)]
+    return ensemble, [
+        frame for lesson in tested for frame in held_out_scores(ensemble, lesson, course.kinds)
+    ]

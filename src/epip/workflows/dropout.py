@@ -1,6 +1,6 @@
 """Training examples with assays hidden at random, so that one forest serves any subset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +10,7 @@ import polars as pl
 from epip.arrays import Bools, Floats, Ints
 from epip.features.context import context_features, feature_names
 from epip.features.meaning import direction
-from epip.features.views import MARKS, View, least_view, supported_kinds, usable
+from epip.features.views import KINDS, MARKS, View, least_view, supported_kinds, usable
 from epip.model.boosting import Problem
 from epip.model.seeds import random_for
 from epip.samples.assays import COHESIN
@@ -36,7 +36,11 @@ class Examples:
         return cls(rows, pl.concat(part.about for part in parts))
 
     def where(self, condition: pl.Expr | Bools) -> "Examples":
-        keep = self.about.select(condition).to_series().to_numpy() if isinstance(condition, pl.Expr) else condition
+        keep = (
+            self.about.select(condition).to_series().to_numpy()
+            if isinstance(condition, pl.Expr)
+            else condition
+        )
         return Examples(self.rows[keep], self.about.filter(keep))
 
     def of_pairs(self, chosen: Bools) -> "Examples":
@@ -50,7 +54,9 @@ class Examples:
         if known is None and "percentile" in about.columns:
             grade = 4 * about["percentile"].to_numpy() - 2
             flat = np.zeros(len(about))
-            return Problem(self.rows, grade, emphasis, flat, directions, about["cell"].to_numpy(), _CONTRAST)
+            return Problem(
+                self.rows, grade, emphasis, flat, directions, about["cell"].to_numpy(), _CONTRAST
+            )
         offset = about["offset"].to_numpy() + (0 if known is None else known)
         return Problem(self.rows, about["label"].to_numpy(), emphasis, offset, directions)
 
@@ -61,32 +67,39 @@ def features_with(lesson: Lesson, view: View) -> Floats:
     return lesson.features(lambda pairs: context_features(landscape(pairs.chrom), pairs)).values
 
 
-def draw_examples(lesson: Lesson, seed: int) -> Examples:
+def draw_examples(lesson: Lesson, seed: int, kinds: Collection[str] = KINDS) -> Examples:
+    """Show the pairs with all of the sample's inputs, and cut down to those `kinds`."""
     about = lesson.pairs.select(
         "chrom", "label", sample=pl.lit(lesson.name), offset=_sampling_offset(lesson)
     ).with_row_index("pair")
     if lesson.is_graded:
         about = about.with_columns(lesson.pairs["percentile"], cell=cells(lesson.pairs))
     parts = []
-    for rows, view, emphasis in _showings(lesson, seed):
+    for rows, view, emphasis in _showings(lesson, seed, kinds):
         extra = {"kind": pl.lit(supported_kinds(view)[0]), "emphasis": pl.lit(emphasis)}
-        parts.append(Examples(features_with(lesson[rows], view).T, about[rows].with_columns(**extra)))
+        parts.append(
+            Examples(features_with(lesson[rows], view).T, about[rows].with_columns(**extra))
+        )
     return Examples.joined(parts)
 
 
-def _showings(lesson: Lesson, seed: int) -> Iterator[tuple[Ints, View, float]]:
+def _showings(
+    lesson: Lesson, seed: int, wanted: Collection[str]
+) -> Iterator[tuple[Ints, View, float]]:
     """Rows of one chromosome, the view to show them with, and their weight in the loss."""
     own = lesson.evidence.context.view
-    kinds = supported_kinds(own)
+    kinds = [kind for kind in supported_kinds(own) if kind in wanted] or supported_kinds(own)[:1]
     random = random_for(seed, lesson.name, lesson.labels_from, "dropout")
-    groups = lesson.pairs.with_row_index("row").group_by("chrom", maintain_order=True).agg("row")["row"]
+    groups = (
+        lesson.pairs.with_row_index("row").group_by("chrom", maintain_order=True).agg("row")["row"]
+    )
     # A view costs a pass over its chromosome, so with many chromosomes each gets only a few.
     count = min(len(kinds), max(3, -(-2 * len(kinds) // len(groups))))
     upcoming = [kinds[i] for _ in range(len(groups)) for i in random.permutation(len(kinds))]
     for group in groups:
         rows = group.to_numpy()
         if len(lesson) <= _FEW_PAIRS:
-            views = [own, *(_with_extras(own, kind, random) for kind in kinds)]
+            views = list(dict.fromkeys([own, *(_with_extras(own, kind, random) for kind in kinds)]))
             yield from ((rows, view, 3 / max(len(views), 3)) for view in views)
             continue
         views = [own, *(_with_extras(own, upcoming.pop(), random) for _ in range(count))]

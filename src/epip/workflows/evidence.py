@@ -1,6 +1,6 @@
 """One sample's files, read and checked, and the pairs that they give."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
@@ -16,7 +16,7 @@ from epip.progress import Journal
 from epip.samples import elements
 from epip.samples.checks import Quality, check_assay, check_regions
 from epip.samples.sample import Sample
-from epip.samples.tracks import Tracks, assemble_tracks, only, read_files
+from epip.samples.tracks import Tracks, assemble_tracks, read_files
 from epip.workflows.inputs import Run
 from epip.workflows.workers import Workers
 
@@ -27,8 +27,8 @@ class Evidence:
     tracks: Tracks
     reference: Reference
     journal: Journal
-    quality: tuple[Quality, ...] = ()
-    workers: Workers = Workers()
+    quality: tuple[Quality, ...]
+    workers: Workers
 
     @cached_property
     def context(self) -> Context:
@@ -37,9 +37,6 @@ class Evidence:
     @cached_property
     def paper_features(self) -> PaperFeatures:
         return PaperFeatures.of(self.tracks, self.reference)
-
-    def with_assays(self, assays: tuple[str, ...]) -> "Evidence":
-        return replace(self, tracks=only(self.tracks, assays))
 
     def summary(self) -> dict[str, object]:
         """This sample's part of a provenance record."""
@@ -77,21 +74,34 @@ def candidate_pairs(run: Run, evidence: Evidence, method: str) -> PairSet:
     """Every enhancer and gene that is dropped on the way is counted in the sample's journal."""
     if run.pairs is not None:
         return ListedPairs.of(run.pairs.pairs, run.reference.genes)
+    return nearby_pairs(run, *active_elements(run, evidence, method), method, evidence.journal)
+
+
+def active_elements(run: Run, evidence: Evidence, method: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The sample's enhancers and promoters. Only the paper's method narrows the enhancers."""
+    sample, journal = evidence.sample, evidence.journal
     enhancers, promoters = candidate_enhancers(run, evidence), run.reference.promoters
     if run.activity_filter:
         if method == "paper":
-            enhancers = elements.active_enhancers(enhancers, evidence.sample, evidence.tracks, evidence.journal)
-        promoters = elements.active_promoters(promoters, evidence.sample, evidence.journal)
-    return nearby_pairs(run, enhancers, promoters, method, evidence.journal)
+            enhancers = elements.active_enhancers(enhancers, sample, evidence.tracks, journal)
+        promoters = elements.active_promoters(promoters, sample, journal)
+    return enhancers, promoters
+
+
+def pairs_in_reach(
+    run: Run, enhancers: pl.DataFrame, promoters: pl.DataFrame, method: str
+) -> NearbyPairs:
+    default = PAPER_MIN_DISTANCE if method == "paper" else 0
+    distances = (default if run.min_distance is None else run.min_distance, run.max_distance)
+    return NearbyPairs.of(enhancers, promoters, run.reference.promoters, distances)
 
 
 def nearby_pairs(
     run: Run, enhancers: pl.DataFrame, promoters: pl.DataFrame, method: str, journal: Journal
 ) -> NearbyPairs:
-    default = PAPER_MIN_DISTANCE if method == "paper" else 0
-    distances = (default if run.min_distance is None else run.min_distance, run.max_distance)
-    pairs = NearbyPairs.of(enhancers, promoters, run.reference.promoters, distances)
-    span = f"{distances[0]:,} to {distances[1]:,} bp away"
+    """The pairs in reach, with a count of the enhancers and genes that are in none."""
+    pairs = pairs_in_reach(run, enhancers, promoters, method)
+    span = f"{pairs.min_distance:,} to {pairs.max_distance:,} bp away"
     paired_enhancers, paired_promoters = pairs.paired()
     if paired_enhancers <= 0:
         raise EpipError(

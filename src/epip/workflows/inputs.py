@@ -78,6 +78,9 @@ class Run:
     shared: tuple[tuple[str, Source], ...]
     """The files of no one sample, by role."""
 
+    def also_reading(self, role: str, source: Source) -> "Run":
+        return replace(self, shared=(*self.shared, (role, source)))
+
     def sources(self, samples: Iterable[Sample] | None = None) -> Iterator[tuple[str, Source]]:
         yield from self.shared
         for sample in self.samples if samples is None else samples:
@@ -94,7 +97,11 @@ class Run:
         settings = ("max_distance", "min_distance", "activity_filter", "assembly_check")
         names = [sample.name for sample in samples or self.samples]
         # Editing one sample's row of a sheet must not make the others look changed.
-        files = [(role, source) for role, source in self.sources(samples) if role != "samples" or not samples]
+        files = [
+            (role, source)
+            for role, source in self.sources(samples)
+            if role != "samples" or not samples
+        ]
         return Provenance(
             command,
             {"samples": names, **{name: getattr(self, name) for name in settings}, **options},
@@ -105,8 +112,20 @@ class Run:
 
 def resolve(inputs: Inputs) -> Run:
     _check_options(inputs)
-    roles = ("genes", "samples", "enhancers", "pairs", "chrom_sizes", "ctcf_motifs", "fasta", "panel", "synteny")
-    files = {role: Source.of(given) for role in roles if (given := getattr(inputs, role)) is not None}
+    roles = (
+        "genes",
+        "samples",
+        "enhancers",
+        "pairs",
+        "chrom_sizes",
+        "ctcf_motifs",
+        "fasta",
+        "panel",
+        "synteny",
+    )
+    files = {
+        role: Source.of(given) for role in roles if (given := getattr(inputs, role)) is not None
+    }
     samples, built_in = _samples(inputs, files.get("samples"))
     if built_in:
         if standard_name(inputs.assembly or "hg19") != "hg19":
@@ -123,8 +142,12 @@ def resolve(inputs: Inputs) -> Run:
     if enhancers is not None:
         check_regions(files["enhancers"], enhancers, reference)
     if pairs is not None:
-        check_regions(files["pairs"], pairs.pairs.with_columns(end=pl.max_horizontal("end", "tss")), reference)
-    others = [("synteny data", source) for species in reference.synteny for source in species.sources]
+        check_regions(
+            files["pairs"], pairs.pairs.with_columns(end=pl.max_horizontal("end", "tss")), reference
+        )
+    others = [
+        ("synteny data", source) for species in reference.synteny for source in species.sources
+    ]
     return Run(
         reference,
         tuple(samples),
@@ -182,10 +205,14 @@ def _from_tracks(tracks: "Mapping[str, Input | list[Input]]", names: list[str]) 
     for role, source in files:
         if role in ACCESSIBILITY and len(clusters := cluster_samples(source, role)) > 1:
             if len(files) > 1:
-                raise input_error(source, "this is a table of several clusters", "Give it as the only track")
+                raise input_error(
+                    source, "this is a table of several clusters", "Give it as the only track"
+                )
             return _chosen(clusters, names)
     if len(names) > 1:
-        raise EpipError("--track describes one sample, so -c takes one name. Use --samples for more.")
+        raise EpipError(
+            "--track describes one sample, so -c takes one name. Use --samples for more."
+        )
     return [Sample.of(names[0] if names else "sample", files)]
 
 

@@ -62,16 +62,22 @@ class Labelling:
             "normalization": self.normalization,
         }
 
+    def covers(self, sample: Sample) -> bool:
+        return self.rule == TABLE or _FILE_FOR[self.rule] in sample.files
+
     def labelled_samples(self, run: Run) -> list[Sample]:
         if self.rule == TABLE:
             if len(run.samples) > 1:
                 raise EpipError("The labels in --pairs belong to one sample. Name it with -c.")
             return list(run.samples)
         role = _FILE_FOR[self.rule]
-        samples = [sample for sample in run.samples if role in sample.files]
+        samples = [sample for sample in run.samples if self.covers(sample)]
         if not samples:
-            raise EpipError(f"No sample has a '{role}' file to take labels from. Add one, as in --track {role}=FILE.")
-        if others := [sample.name for sample in run.samples if role not in sample.files]:
+            raise EpipError(
+                f"No sample has a '{role}' file to take labels from. Add one, as in --track "
+                f"{role}=FILE."
+            )
+        if others := [sample.name for sample in run.samples if not self.covers(sample)]:
             log.warning("left out, having no '%s' file: %s", role, ", ".join(others))
         return samples
 
@@ -88,11 +94,18 @@ class Labelling:
             reach = run.pairs.pairs.select(pl.max_horizontal(ends.abs()).max()).item()
         if self.rule == "enriched":
             genes = run.reference.promoters_by_chromosome
-            return EnrichedLabels(matrix, reach, {chrom: rows["tss"].to_numpy() for chrom, rows in genes.items()})
+            return EnrichedLabels(
+                matrix, reach, {chrom: rows["tss"].to_numpy() for chrom, rows in genes.items()}
+            )
         cutoffs = self.cutoffs.get(name_key(sample.name), self.cutoffs.get(EVERY_SAMPLE))
         if cutoffs is None and matrix.resolution != PREFERRED_RESOLUTION:
-            problem = f"the paper's cutoffs of 30 and 5 reads are for 5 kb bins, not {matrix.resolution:,} bp"
-            raise input_error(source, problem, "Give --cutoffs POSITIVE,NEGATIVE, or --labels enriched or loops")
+            problem = (
+                "the paper's cutoffs of 30 and 5 reads are for 5 kb bins, not "
+                f"{matrix.resolution:,} bp"
+            )
+            raise input_error(
+                source, problem, "Give --cutoffs POSITIVE,NEGATIVE, or --labels enriched or loops"
+            )
         return CutoffLabels(matrix, reach, cutoffs or Cutoffs())
 
     def _open(self, source: Source, reference: Reference) -> Matrix:
@@ -135,5 +148,7 @@ def _checked_cutoffs(cutoffs: CutoffChoice, samples: Sequence[Sample]) -> dict[s
         if name_key(name) not in known:
             raise unknown("sample in --cutoffs", name, (sample.name for sample in samples))
         if not 0 < negative <= positive:
-            raise EpipError(f"The cutoffs are {positive},{negative}. Give POSITIVE >= NEGATIVE > 0.")
+            raise EpipError(
+                f"The cutoffs are {positive},{negative}. Give POSITIVE >= NEGATIVE > 0."
+            )
     return {name_key(name): Cutoffs(*pair) for name, pair in by_sample.items()}

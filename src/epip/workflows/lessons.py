@@ -55,7 +55,9 @@ class Lesson:
         return len(self.pairs)
 
     def __getitem__(self, rows: Ints | Bools) -> "Lesson":
-        return replace(self, pairs=self.pairs.filter(rows) if rows.dtype == bool else self.pairs[rows])
+        return replace(
+            self, pairs=self.pairs.filter(rows) if rows.dtype == bool else self.pairs[rows]
+        )
 
     def thinned(self, quota: Quota, seed: int) -> "Lesson":
         return replace(self, pairs=thin([self.pairs], quota, seed, self.name))
@@ -74,7 +76,9 @@ def load_lesson(
     if labelling.rule == TABLE:
         assert run.pairs is not None
         labels = run.pairs.labels()
-        lesson = listed_lesson(load_evidence(run, sample), run.pairs.pairs.with_columns(labels), TABLE)
+        lesson = listed_lesson(
+            load_evidence(run, sample), run.pairs.pairs.with_columns(labels), TABLE
+        )
         lesson = lesson.thinned(quota, seed)
     else:
         labeller = labelling.labeller(run, sample)
@@ -84,7 +88,8 @@ def load_lesson(
     negatives, positives = (round(lesson.pairs.filter(label=y)["weight"].sum()) for y in (0, 1))
     if not positives or not negatives:
         raise EpipError(
-            f"{sample.name} has {positives:,} positive and {negatives:,} negative pairs, and needs both. "
+            f"{sample.name} has {positives:,} positive and {negatives:,} negative pairs, "
+            "and needs both. "
             "Check that its labels cover these enhancers and genes, or change --cutoffs."
         )
     about = "about " * bool((lesson.pairs["weight"] > 1).any())
@@ -109,8 +114,13 @@ def labelled_blocks(pairs: PairSet, labeller: Labeller) -> Iterator[pl.DataFrame
 
 def cells(pairs: pl.DataFrame) -> Ints:
     """A number shared by the pairs that join the same two 25 kb bins, in any sample."""
-    chrom = pairs["chrom"].replace_strict({c: seed_for(c) % (1 << 22) for c in pairs["chrom"].unique()}, return_dtype=pl.Int64)
-    ends = ((pairs["start"] + pairs["end"]) // 2 // _CELL).to_numpy(), (pairs["tss"] // _CELL).to_numpy()
+    chrom = pairs["chrom"].replace_strict(
+        {c: seed_for(c) % (1 << 22) for c in pairs["chrom"].unique()}, return_dtype=pl.Int64
+    )
+    ends = (
+        ((pairs["start"] + pairs["end"]) // 2 // _CELL).to_numpy(),
+        (pairs["tss"] // _CELL).to_numpy(),
+    )
     return np.asarray((chrom.to_numpy() << 40) + (np.minimum(*ends) << 20) + np.maximum(*ends))
 
 
@@ -126,7 +136,9 @@ def thin(blocks: Iterable[pl.DataFrame], quota: Quota, seed: int, sample: str) -
     def tighten() -> pl.DataFrame:
         rows = pl.concat(held)
         if "percentile" in rows.columns and quota.favour_near:
-            limits[:] = np.minimum(limits, _cut(rows["priority"], quota.positives + quota.negatives))
+            limits[:] = np.minimum(
+                limits, _cut(rows["priority"], quota.positives + quota.negatives)
+            )
         else:
             for label, most in enumerate((quota.negatives, quota.positives)):
                 limits[label] = min(limits[label], _cut(rows.filter(label=label)["priority"], most))
@@ -134,7 +146,7 @@ def thin(blocks: Iterable[pl.DataFrame], quota: Quota, seed: int, sample: str) -
 
     for block in blocks:
         interest = np.ones(len(block))
-        draws = random.random(len(block))
+        draws: Floats = random.random(len(block))
         if quota.favour_near:
             graded = "percentile" in block.columns
             near = 1 / (1 + (block["distance"].to_numpy() / _NEAR) ** 2)
@@ -149,7 +161,9 @@ def thin(blocks: Iterable[pl.DataFrame], quota: Quota, seed: int, sample: str) -
 
 
 def _cut(priorities: pl.Series, most: int) -> float:
-    return float(np.partition(priorities.to_numpy(), most)[most]) if len(priorities) > most else np.inf
+    return (
+        float(np.partition(priorities.to_numpy(), most)[most]) if len(priorities) > most else np.inf
+    )
 
 
 def _draws_by_cell(block: pl.DataFrame, seed: int) -> Floats:

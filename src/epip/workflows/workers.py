@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from epip.errors import EpipError, import_extra
@@ -14,6 +15,7 @@ S = TypeVar("S")
 R = TypeVar("R")
 
 _CONNECT_SECONDS = 15
+_WORTH_PROCESSES = 16
 
 
 def available_cores() -> int:
@@ -48,15 +50,18 @@ class Workers:
             return self.map(lambda item: function(shared, item), items)
         return self.on_cluster(function, shared, items)
 
-    def run(self, jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
-        """Jobs that hold the GIL, as scikit-learn's small trees do, in processes of their own."""
-        if self.scheduler is not None or self.threads == 1 or len(jobs) < 16:
-            return self.spread(_call, None, jobs)
-        joblib = import_extra("joblib", "train")
-        results: Iterator[R] = joblib.Parallel(self.threads, return_as="generator")(
-            joblib.delayed(_call)(None, job) for job in jobs
+    def in_processes(
+        self, function: Callable[[S, T], R], shared: S, items: Sequence[T]
+    ) -> Iterator[R]:
+        """The same for jobs that hold the GIL, as scikit-learn's small trees do."""
+        if self.scheduler is not None or self.threads == 1 or len(items) < _WORTH_PROCESSES:
+            return self.spread(function, shared, items)
+        loky = import_extra("joblib.externals.loky", "train")
+        return _drained(
+            loky.ProcessPoolExecutor(self.threads, initializer=_hold, initargs=(shared,)),
+            function,
+            items,
         )
-        return results
 
     def on_cluster(
         self,
@@ -68,21 +73,28 @@ class Workers:
         """`if_lost` stands in for an item that killed every worker that took it."""
         distributed = import_extra("distributed", "cluster")
         try:
-            client = distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+            client = distributed.Client(
+                self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
         except (OSError, ValueError) as error:
             raise EpipError(
-                f"No Dask scheduler answers at {self.scheduler}. Start one, or leave out --scheduler."
+                f"No Dask scheduler answers at {self.scheduler}. Start one, or leave out "
+                "--scheduler."
             ) from error
         with client:
             # A task rather than scattered data, so that the scheduler can make it again.
             held = client.submit(_unwrap, _Sealed(shared), pure=False)
-            futures = [client.submit(_apply, function, held, _Sealed(item), pure=False) for item in items]
+            futures = [
+                client.submit(_apply, function, held, _Sealed(item), pure=False) for item in items
+            ]
             for item, future in zip(items, futures, strict=True):
                 try:
                     yield future.result()
                 except distributed.KilledWorker as error:
                     if if_lost is None:
-                        raise EpipError("A job killed its workers. Give them more memory.") from error
+                        raise EpipError(
+                            "A job killed its workers. Give them more memory."
+                        ) from error
                     yield if_lost(item)
 
 
@@ -101,5 +113,22 @@ def _apply(function: Callable[[S, Any], R], shared: S, item: _Sealed) -> R:
     return function(shared, item.content)
 
 
-def _call(_shared: None, job: Callable[[], R]) -> R:
-    return job()
+_held: list[Any] = []
+"""In a worker process, what its jobs share."""
+
+
+def _hold(shared: Any) -> None:
+    _held.append(shared)
+    # loky takes 300 MB of growth for a leak and restarts the worker, but a sample is that large.
+    vars(import_extra("joblib.externals.loky.process_executor", "train"))["_MAX_MEMORY_LEAK_SIZE"] = 1 << 62
+
+
+def _with_held(function: Callable[[Any, T], R], item: T) -> R:
+    return function(_held[0], item)
+
+
+def _drained(pool: Any, function: Callable[[Any, T], R], items: Sequence[T]) -> Iterator[R]:
+    try:
+        yield from pool.map(partial(_with_held, function), items)
+    finally:
+        pool.shutdown(kill_workers=True)

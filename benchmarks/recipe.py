@@ -1,0 +1,139 @@
+"""How the shipped model is made. The accuracy benchmark runs the same recipe inside each fold."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from benchmarks import data
+from epip.features.context import feature_names
+from epip.features.views import KINDS
+from epip.model import boosting
+from epip.model.ensemble import Ensemble, Member
+from epip.workflows.boosted import fit_member, log_odds_of
+from epip.workflows.dropout import Examples, draw_examples
+from epip.workflows.lessons import Quota
+from epip.workflows.workers import Workers, available_cores
+
+SEED = 0
+WORKERS = Workers(available_cores())
+LOOP_QUOTA = Quota(15_000, 75_000, favour_near=True)
+MATRIX_QUOTA = Quota(10_000, 60_000, favour_near=True)
+
+# Loop lists say which pairs stand out genome-wide, BENGI which gene an anchored enhancer reaches,
+# and the matrices how contact varies short of a loop, which is where samples differ.
+CONTACT_PARTS = {
+    "loops": (0.6, replace(boosting.MANY_POSITIVES, trees=280, rate=0.07)),
+    "BENGI": (0.4, replace(boosting.MANY_POSITIVES, trees=220, leaves=16)),
+    "enriched": (0.8, boosting.GRADED),
+}
+# Half of `regulation` is one forest for all inputs, and half a forest for the inputs at hand.
+SPECIALTIES = {
+    specialty: tuple(
+        kind
+        for kind, needs in KINDS.items()
+        if needs & {"open", "H3K27ac", "marks"} == set(specialty)
+    )
+    for specialty in (
+        ("open", "H3K27ac", "marks"),
+        ("open", "H3K27ac"),
+        ("open",),
+        ("H3K27ac",),
+        (),
+    )
+}
+# A last small forest lowers the score where the promoter or the enhancer shows no activity.
+SILENCE_FEATURES = ("activity_5kb_P", "activity_25kb_P", "activity_0.5kb_E")
+SILENCE = boosting.Boosting(
+    trees=80, leaves=4, rate=0.2, min_rows=40, monotone=True, feature_share=1 / 3
+)
+PRESUMED_WEIGHT = 0.075
+
+
+@dataclass(frozen=True)
+class Materials:
+    """Training examples by source of labels and cell line."""
+
+    examples: dict[tuple[str, str], Examples]
+
+    @classmethod
+    def draw(cls) -> "Materials":
+        keys = [
+            ("CRISPR", "K562"),
+            ("presumed", "K562"),
+            *(("loops", line) for line in data.LOOP_LINES),
+            *(("BENGI", line) for line in data.BENGI_LINES),
+            *(("enriched", line) for line in data.MATRIX_LINES),
+        ]
+        return cls(dict(zip(keys, WORKERS.in_processes(_draw, None, keys), strict=True)))
+
+    def of(self, source: str, lines: Collection[str], without: Collection[str]) -> Examples:
+        """`without` are the chromosomes to hold out."""
+        kept = ~pl.col("chrom").is_in(list(without))
+        return Examples.joined(
+            [
+                e.where(kept)
+                for (name, line), e in self.examples.items()
+                if name == source and line in lines
+            ]
+        )
+
+
+def _draw(_: None, key: tuple[str, str]) -> Examples:
+    source, line = key
+    lesson = {
+        "CRISPR": data.crispr,
+        "presumed": partial(data.presumed_negatives, silent=2_000, closed=1_000),
+        "loops": partial(data.own_peak_loops, line, LOOP_QUOTA),
+        "BENGI": partial(data.bengi, line),
+        "enriched": partial(data.fantom_enriched, line, MATRIX_QUOTA),
+    }[source]()
+    return draw_examples(lesson, SEED)
+
+
+def contact(materials: Materials, lines: Collection[str] = data.LOOP_LINES, without: Collection[str] = (), parts: Collection[str] = CONTACT_PARTS) -> Ensemble:
+    members = []
+    for source in parts:
+        weight, settings = CONTACT_PARTS[source]
+        examples = materials.of(source, lines, without)
+        members.append(replace(fit_member(examples, source, settings, SEED), weight=weight))
+    return Ensemble(tuple(members))
+
+
+def regulation(materials: Materials, without: Collection[str] = ()) -> Ensemble:
+    tested = materials.of("CRISPR", ["K562"], without)
+    ensemble = Ensemble(
+        tuple(
+            replace(
+                fit_member(
+                    tested.where(pl.col("kind").is_in(kinds)),
+                    "CRISPR",
+                    boosting.FEW_POSITIVES,
+                    SEED,
+                    kinds=kinds,
+                ),
+                weight=0.5,
+            )
+            for kinds in (tuple(KINDS), *SPECIALTIES.values())
+        )
+    )
+    return ensemble.with_members(
+        [_silence(ensemble, tested, materials.of("presumed", ["K562"], without))]
+    )
+
+
+def _silence(ensemble: Ensemble, tested: Examples, presumed: Examples) -> Member:
+    kinds = tuple(kind for kind, needs in KINDS.items() if needs & {"open", "H3K27ac", "stand-in"})
+    lighter = Examples(
+        presumed.rows, presumed.about.with_columns(pl.col("emphasis") * PRESUMED_WEIGHT)
+    )
+    examples = Examples.joined([tested, lighter]).where(pl.col("kind").is_in(kinds))
+    problem = examples.problem(log_odds_of(ensemble, examples))
+    columns = [feature_names().index(name) for name in SILENCE_FEATURES]
+    problem = replace(
+        problem, rows=np.ascontiguousarray(problem.rows[:, columns]), directions=[1] * len(columns)
+    )
+    forest = boosting.fit_boosted(problem, SILENCE, SEED)
+    return Member(forest, SILENCE_FEATURES, ("K562",), "silent genes and closed sites", kinds=kinds)

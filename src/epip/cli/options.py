@@ -1,0 +1,155 @@
+"""Options that several commands share."""
+
+import os
+import sys
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, BinaryIO, Literal
+
+from cyclopts import Group, Parameter
+
+from epip.errors import EpipError
+
+_SAMPLES, _GENOME, _PAIRS, _LABELS, _RUNNING = (
+    Group.create_ordered(title)
+    for title in ("Samples (give one of the first four)", "Genome", "Pairs", "Labels", "Running")
+)
+MAIN = Group("Options", sort_key=-1)
+
+
+def _option(*names: str, group: Group = MAIN, **settings: Any) -> Parameter:
+    return Parameter(name=names or None, group=group, **settings)
+
+
+def option(help: str, *names: str, **settings: Any) -> Parameter:
+    """An option of one command."""
+    return _option(*names, help=help, **settings)
+
+
+def _file(*names: str, **settings: Any) -> Parameter:
+    return _option(*names, metavar="FILE", allow_leading_hyphen=True, **settings)
+
+
+Output = Annotated[
+    str | None, _file("--output", "-o", help="Where to write; by default, standard output.")
+]
+ModelFile = Annotated[str | None, _file(help="A model file; by default, the shipped model.")]
+ModelOutput = Annotated[str, _file("--output", "-o", help="The model file to write.")]
+Seed = Annotated[int | None, option("Seeds every random choice.")]
+Target = Annotated[
+    Literal["contact", "regulation"] | None,
+    option("The score to train: contact, or regulation if the labels come with --pairs."),
+]
+
+
+def destination(output: str | None) -> str | BinaryIO:
+    return sys.stdout.buffer if output in (None, "-") else str(output)
+
+
+def named_values(option_name: str, shape: str, items: list[str]) -> list[tuple[str, str]]:
+    """Split each `NAME=VALUE`."""
+    split = [item.partition("=") for item in items]
+    for item, (name, _, value) in zip(items, split, strict=True):
+        if not name or not value:
+            raise EpipError(f"{option_name} is {item!r}. Write it as {shape}.")
+    return [(name, value) for name, _, value in split]
+
+
+def numbers(option_name: str, text: str | None) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")] if text else []
+    except ValueError:
+        raise EpipError(
+            f"{option_name} is {text!r}. Give numbers with commas between them."
+        ) from None
+
+
+@Parameter(name="*")
+@dataclass
+class InputOptions:
+    track: Annotated[list[str], _option(group=_SAMPLES, metavar="ASSAY=FILE")] = field(
+        default_factory=list
+    )
+    """A file of one sample, as in ATAC=peaks.narrowPeak. Repeat it for more, or for replicates."""
+    samples: Annotated[str | None, _file(group=_SAMPLES)] = None
+    """A sheet headed sample, assay, path; or a table of peaks with a column for each cluster."""
+    folder: Annotated[str | None, _option("--folder", "-f", group=_SAMPLES, metavar="DIR")] = None
+    """A folder of files named like feature_K562_H3k27ac_peaks.bed."""
+    cells: Annotated[list[str], _option("--cells", "-c", group=_SAMPLES, metavar="NAME,...")] = (
+        field(default_factory=list)
+    )
+    """Built-in samples such as K562, those to take from a sheet or folder, or --track's name."""
+    genes: Annotated[str | None, _file("--genes", "-g", group=_GENOME)] = None
+    """The whole gene annotation: GTF, GFF3 or BED6."""
+    assembly: Annotated[str | None, _option(group=_GENOME, metavar="NAME")] = None
+    """Check coordinates against this assembly. hg19 and hg38 also supply the genes."""
+    chrom_sizes: Annotated[str | None, _file("--chrom-sizes", "-s", group=_GENOME)] = None
+    """Check coordinates against these chromosome lengths."""
+    ctcf_motifs: Annotated[str | None, _file(group=_GENOME)] = None
+    """Stranded CTCF motif hits as BED6, for more accurate scores."""
+    fasta: Annotated[str | None, _file(group=_GENOME)] = None
+    """The genome as FASTA or 2bit, in which to find those motifs."""
+    panel: Annotated[str | None, _option(group=_GENOME, metavar="DIR")] = None
+    """DNase peaks of several samples, for the paper's corr feature."""
+    synteny: Annotated[str | None, _file(group=_GENOME)] = None
+    """A sheet of other species, for the paper's css feature."""
+    no_assembly_check: Annotated[bool, _option(group=_GENOME)] = False
+    """Accept peaks that do not pile up at the TSSs."""
+    enhancers: Annotated[str | None, _file("--enhancers", "-e", group=_PAIRS)] = None
+    """Enhancers as BED; by default, the sample's accessibility or H3K27ac peaks."""
+    pairs: Annotated[str | None, _file(group=_PAIRS)] = None
+    """Exactly these pairs: a table headed chrom, start, end, tss."""
+    max_distance: Annotated[int, _option("--max-distance", "-d", group=_PAIRS, metavar="BP")] = (
+        2_000_000
+    )
+    """The greatest distance of a pair; 2,000,000 by default."""
+    min_distance: Annotated[int | None, _option(group=_PAIRS, metavar="BP")] = None
+    """The least; 0 by default, or 2,500 with the paper's method."""
+    no_activity_filter: Annotated[bool, _option(group=_PAIRS)] = False
+    """Keep inactive enhancers and unexpressed genes."""
+    threads: Annotated[int | None, _option(group=_RUNNING)] = None
+    """Cores to use; by default, all."""
+    scheduler: Annotated[str | None, _option(group=_RUNNING, metavar="ADDRESS")] = None
+    """A Dask scheduler on which to predict, train or evaluate."""
+
+    def keywords(self) -> dict[str, Any]:
+        """The library's keywords. Call it before the library loads: polars sizes its pool once."""
+        if self.threads is not None and self.threads > 0:
+            os.environ.setdefault("POLARS_MAX_THREADS", str(self.threads))
+        given = {option.name: getattr(self, option.name) for option in fields(self)}
+        tracks: dict[str, list[str]] = {}
+        for assay, file in named_values(
+            "--track", "ASSAY=FILE, as in ATAC=peaks.bed", given.pop("track")
+        ):
+            tracks.setdefault(assay, []).append(file)
+        switches = {
+            name: not given.pop(f"no_{name}") for name in ("activity_filter", "assembly_check")
+        }
+        return {**given, **switches, "tracks": tracks, "cells": ",".join(self.cells)}
+
+
+@Parameter(name="*")
+@dataclass
+class LabelOptions:
+    labels: Annotated[Literal["cutoffs", "enriched", "loops"] | None, _option(group=_LABELS)] = None
+    """By default enriched for matrices (cutoffs with the paper's method), else loops."""
+    cutoffs: Annotated[list[str], _option(group=_LABELS, metavar="[SAMPLE=]POS,NEG")] = field(
+        default_factory=list
+    )
+    """Reads from which a pair is positive, and under which it is negative; 30,5 at 5 kb."""
+    resolution: Annotated[int | None, _option(group=_LABELS, metavar="BP")] = None
+    """The matrix's bin size; by default, the finest from 5 kb up."""
+    normalization: Annotated[str | None, _option(group=_LABELS, metavar="NAME")] = None
+    """The matrix's balancing vector (KR, SCALE, weight...), or none."""
+
+    def keywords(self) -> dict[str, Any]:
+        cutoffs = {}
+        for item in self.cutoffs:
+            sample, _, text = item.rpartition("=")
+            if len(pair := numbers("--cutoffs", text)) != 2:
+                raise EpipError(f"--cutoffs is {item!r}. Write it as 30,5 or K562=30,5.")
+            cutoffs[sample or "*"] = tuple(pair)
+        return {**vars(self), "cutoffs": cutoffs or None}
+
+
+NO_INPUTS = InputOptions()
+NO_LABEL_OPTIONS = LabelOptions()

@@ -1,0 +1,1 @@
+"""Plots and the HTML page. They draw tables; the workflows compute them."""

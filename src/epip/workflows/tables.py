@@ -1,0 +1,134 @@
+"""Stream a table with a row for each pair, for one sample or many. `predict`, `features` and
+`label` differ only in the columns that they add."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import polars as pl
+
+from epip.formats.links import Encoded, Format, public
+from epip.pairs import ListedPairs, Pairs
+from epip.progress import log, tracked
+from epip.provenance import Provenance
+from epip.samples.sample import Sample
+from epip.workflows.evidence import Evidence, candidate_pairs, load_evidence
+from epip.workflows.inputs import Run
+from epip.workflows.results import Destination
+from epip.workflows.workers import Workers
+
+Block = tuple[pl.DataFrame, Encoded]
+Summaries = dict[str, dict[str, Any]]
+_USERS_OWN = ("gene", "gene_id")
+
+
+class Columns(Protocol):
+    """What a command adds to the pairs."""
+
+    @property
+    def method(self) -> str: ...
+
+    def for_sample(self, run: Run, evidence: Evidence) -> Callable[[Pairs], pl.DataFrame]: ...
+
+
+@dataclass(frozen=True)
+class TableJob:
+    run: Run
+    columns: Columns
+    form: Format | None
+    """None keeps the blocks as frames."""
+    command: str
+    options: Mapping[str, Any]
+    model_checksum: str | None = None
+
+    def for_cluster(self) -> "TableJob":
+        """A task takes one of the cluster's threads."""
+        return replace(self, run=replace(self.run, workers=Workers()))
+
+    def blocks(self, sample: Sample, summaries: Summaries, quiet: bool = False) -> Iterator[Block]:
+        """The sample's table in order. Its summary is filed when the last block has gone."""
+        evidence = load_evidence(self.run, sample, quiet=quiet)
+        pairs = candidate_pairs(self.run, evidence, self.columns.method)
+        describe = self.columns.for_sample(self.run, evidence)
+        work = self.run.workers.map
+
+        def finish(table: pl.DataFrame) -> Block:
+            return table.clear(), table if self.form is None else self.form.encode(table)
+
+        def process(block: Pairs) -> tuple[int, int, Block]:
+            table = describe(block)
+            return len(block), len(table), finish(table)
+
+        if isinstance(pairs, ListedPairs):
+            tables = tracked(work(describe, pairs.blocks()), sample.name, pairs.block_count)
+            table = self._with_carried(pl.concat(tables)[pairs.restore])
+            results = iter([(len(table), len(table), finish(table))])
+        else:
+            results = tracked(work(process, pairs.blocks()), sample.name, pairs.block_count)
+        seen = written = 0
+        for count, rows, block in results:
+            seen, written = seen + count, written + rows
+            yield block
+        evidence.journal.note(f"{seen:,} pairs, {written:,} in the result")
+        summaries[sample.name] = {**evidence.summary(), "pairs": seen, "rows": written}
+
+    def record(
+        self, summaries: Summaries, samples: Sequence[Sample] | None = None
+    ) -> dict[str, Any]:
+        return {**self.provenance(samples).record(), "samples": summaries}
+
+    def provenance(self, samples: Sequence[Sample] | None = None) -> Provenance:
+        options = {**self.options, "format": self.form and self.form.suffix[1:]}
+        return self.run.provenance(self.command, options, self.model_checksum, samples)
+
+    def _with_carried(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The user's columns follow ours. One that clashes is renamed, unless it names the gene."""
+        assert self.run.pairs is not None
+        carried, taken = self.run.pairs.carried, {*table.columns, *self.run.pairs.carried.columns}
+        for column in carried:
+            name = column.name
+            if name in table.columns and name not in _USERS_OWN:
+                while name in taken:
+                    name += "_input"
+                taken.add(name)
+            table = table.with_columns(column.alias(name))
+        return table
+
+
+def stream_table(
+    job: TableJob, samples: Sequence[Sample], destination: Destination
+) -> pl.DataFrame:
+    """The table itself or, if it went to a destination, the number of pairs and rows by sample."""
+    summaries: Summaries = {}
+    blocks = _all_blocks(job, samples, summaries)
+    if job.form is None:
+        return public(pl.concat(table for _, table in blocks if isinstance(table, pl.DataFrame)))
+    destination.write(job.form, blocks, lambda: job.record(summaries))
+    return pl.DataFrame(
+        {"sample": name, "pairs": s["pairs"], "rows": s["rows"]} for name, s in summaries.items()
+    )
+
+
+def _all_blocks(job: TableJob, samples: Sequence[Sample], summaries: Summaries) -> Iterator[Block]:
+    workers = job.run.workers
+    if workers.scheduler is None:
+        for sample in samples:
+            yield from job.blocks(sample, summaries)
+        return
+    results = workers.on_cluster(_whole_sample, job.for_cluster(), samples)
+    for blocks, summary in tracked(results, "samples", len(samples)):
+        summaries |= summary
+        replay(summary)
+        yield from blocks
+
+
+def replay(summaries: Summaries) -> None:
+    """Log what samples noted out of sight, on a cluster."""
+    for name, summary in summaries.items():
+        for note in summary["notes"]:
+            log.info("%s: %s", name, note)
+
+
+def _whole_sample(job: TableJob, sample: Sample) -> tuple[list[Block], Summaries]:
+    summaries: Summaries = {}
+    return list(job.blocks(sample, summaries, quiet=True)), summaries

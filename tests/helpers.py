@@ -1,0 +1,31 @@
+"""Small things that several test files need."""
+
+import subprocess
+import sys
+
+import polars as pl
+
+from epip.formats.source import Source
+
+EPIP = [sys.executable, "-m", "epip"]
+
+
+def source(content, name="input"):
+    """An input held in memory, from text, bytes or rows of cells."""
+    if not isinstance(content, str | bytes):
+        content = "".join("\t".join(map(str, row)) + "\n" for row in content)
+    return Source(name, content=content.encode() if isinstance(content, str) else content)
+
+
+def rows_of(path):
+    return [line.split("\t") for line in path.read_text().splitlines()]
+
+
+def peak_frame(path):
+    """A narrowPeak or broadPeak file as `chrom start end signal`, read without epip."""
+    table = pl.read_csv(path, separator="\t", has_header=False, infer_schema_length=None)
+    return table.select(chrom=pl.nth(0), start=pl.nth(1), end=pl.nth(2), signal=pl.nth(6).cast(pl.Float64))
+
+
+def in_subprocess(*arguments, **options):
+    return subprocess.run([*EPIP, *map(str, arguments)], capture_output=True, timeout=300, **options)
