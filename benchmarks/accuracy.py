@@ -21,9 +21,16 @@ from epip.workflows.trials import with_baselines
 PAGE = "accuracy.md"
 BENGI_TRAINED_ON = ("GM12878", "HeLa")
 BENGI_TESTED_ON = ("K562", "IMR90", "NHEK")
-HALVES = (data.FOLDS[0] + data.FOLDS[3] + data.FOLDS[4][:2], data.FOLDS[1] + data.FOLDS[2] + data.FOLDS[4][2:])
+HALVES = (
+    data.FOLDS[0] + data.FOLDS[3] + data.FOLDS[4][:2],
+    data.FOLDS[1] + data.FOLDS[2] + data.FOLDS[4][2:],
+)
 NEVER_USED_TO_CHOOSE = data.FOLDS[3] + data.FOLDS[4]
-ALL, NO_MOTIFS, SHORT_LIST = "all assays + motifs", "all assays", "all assays + motifs, short gene list"
+ALL, NO_MOTIFS, SHORT_LIST = (
+    "all assays + motifs",
+    "all assays",
+    "all assays + motifs, short gene list",
+)
 INPUT_SETS = (
     ALL,
     NO_MOTIFS,
@@ -43,7 +50,9 @@ _BIN = 25_000
 def log_odds(ensemble, lesson, inputs=ALL):
     """`ALL` and `NO_MOTIFS` mean every assay that the line has."""
     own = lesson.evidence.context.view
-    view = {ALL: own, NO_MOTIFS: own - {"motifs"}, SHORT_LIST: own - {"genes"}}.get(inputs) or least_view(own, inputs)
+    view = {ALL: own, NO_MOTIFS: own - {"motifs"}, SHORT_LIST: own - {"genes"}}.get(
+        inputs
+    ) or least_view(own, inputs)
     return ensemble.log_odds(supported_kinds(view)[0], feature_names(), features_with(lesson, view))
 
 
@@ -58,9 +67,14 @@ def held_out(ensembles, folds, lesson, inputs=ALL):
 
 def average_precision(lesson, scores):
     """With its interval over chromosomes. chrY is in no fold, and so in no figure."""
-    lesson, scores = lesson[rows := lesson.pairs["chrom"].is_in(sum(data.FOLDS, ())).to_numpy()], np.asarray(scores)[rows]
+    lesson, scores = (
+        lesson[rows := lesson.pairs["chrom"].is_in(sum(data.FOLDS, ())).to_numpy()],
+        np.asarray(scores)[rows],
+    )
     group = (lesson.pairs["chrom"].rank("dense") - 1).cast(pl.Int64).to_numpy()
-    return figures(Outcomes(lesson.labels, scores, scores > 0, lesson.pairs["weight"].to_numpy(), group))
+    return figures(
+        Outcomes(lesson.labels, scores, scores > 0, lesson.pairs["weight"].to_numpy(), group)
+    )
 
 
 def shown(found, digits=3):
@@ -74,13 +88,19 @@ def mean_ap(found):
 def transepi(line):
     """TransEPI's own published scores for the same pairs."""
     files = sorted(data.folder().glob(f"benchmarks/transepi/results_{line}.*"))
-    rows = pl.concat(pl.read_csv(f, separator="\t", comment_prefix="#", has_header=False) for f in files)
+    rows = pl.concat(
+        pl.read_csv(f, separator="\t", comment_prefix="#", has_header=False) for f in files
+    )
     label, score = rows[:, 0].to_numpy(), rows[:, 1].to_numpy()
-    return figures(Outcomes(label, score, score > 0.5, np.ones(len(rows)), np.zeros(len(rows), int)))
+    return figures(
+        Outcomes(label, score, score > 0.5, np.ones(len(rows)), np.zeros(len(rows), int))
+    )
 
 
 def bengi(materials):
-    ensembles = list(WORKERS.map(lambda fold: recipe.contact(materials, BENGI_TRAINED_ON, fold), data.FOLDS))
+    ensembles = list(
+        WORKERS.map(lambda fold: recipe.contact(materials, BENGI_TRAINED_ON, fold), data.FOLDS)
+    )
     results, by_input = {}, {}
     for line in BENGI_TESTED_ON:
         lesson = data.bengi(line)
@@ -92,11 +112,19 @@ def bengi(materials):
         by_input[line] = dict(zip(wanted, WORKERS.map(measure, wanted), strict=True))
         distance = average_precision(lesson, with_baselines(lesson)[DISTANCE])
         results[line] = distance, transepi(line), by_input[line][ALL], by_input[line][NO_MOTIFS]
-    rows = [(line, f"{a['ap']:.3f}", f"{b['ap']:.3f}", shown(c), shown(d)) for line, (a, b, c, d) in results.items()]
+    rows = [
+        (line, f"{a['ap']:.3f}", f"{b['ap']:.3f}", shown(c), shown(d))
+        for line, (a, b, c, d) in results.items()
+    ]
     publish(PAGE, "BENGI", ("Line", "Distance", "TransEPI", "epip", "epip without motifs"), rows)
     distance, peer, ours, without = map(mean_ap, zip(*results.values(), strict=True))
     headline = [
-        ("BENGI Hi-C, mean AP of three lines", f"{distance:.3f}", f"TransEPI {peer:.3f}", f"{ours:.3f}"),
+        (
+            "BENGI Hi-C, mean AP of three lines",
+            f"{distance:.3f}",
+            f"TransEPI {peer:.3f}",
+            f"{ours:.3f}",
+        ),
         ("The same without motifs", f"{distance:.3f}", "", f"{without:.3f}"),
     ]
     return headline, by_input["K562"]
@@ -105,7 +133,13 @@ def bengi(materials):
 def crispr(materials):
     ensembles = list(WORKERS.map(lambda fold: recipe.regulation(materials, fold), data.FOLDS))
     lesson = data.crispr()
-    scores = dict(zip(INPUT_SETS, WORKERS.map(lambda inputs: held_out(ensembles, data.FOLDS, lesson, inputs), INPUT_SETS), strict=True))
+    scores = dict(
+        zip(
+            INPUT_SETS,
+            WORKERS.map(lambda inputs: held_out(ensembles, data.FOLDS, lesson, inputs), INPUT_SETS),
+            strict=True,
+        )
+    )
     by_input = {inputs: average_precision(lesson, each) for inputs, each in scores.items()}
     baselines = with_baselines(lesson)
     distance = f"{average_precision(lesson, baselines[DISTANCE])['ap']:.3f}"
@@ -114,29 +148,65 @@ def crispr(materials):
         "Distance": baselines[DISTANCE].to_numpy(),
         "ABC from the same DNase and H3K27ac peaks": baselines[ABC].to_numpy(),
         **{f"epip, {inputs}": scores[inputs] for inputs in (ALL, INPUT_SETS[3], INPUT_SETS[5])},
-        "epip, all assays + motifs, GENCODE genes": held_out(ensembles, data.FOLDS, data.crispr("gencode")),
+        "epip, all assays + motifs, GENCODE genes": held_out(
+            ensembles, data.FOLDS, data.crispr("gencode")
+        ),
     }
-    rows = [(name, *(f"{average_precision(lesson[part], each[part])['ap']:.3f}" for part in (~fresh, fresh))) for name, each in checks.items()]
-    publish(PAGE, "CRISPR by part", ("AP", "Chromosomes used to choose", "Chromosomes never used to choose"), rows)
+    rows = [
+        (
+            name,
+            *(
+                f"{average_precision(lesson[part], each[part])['ap']:.3f}"
+                for part in (~fresh, fresh)
+            ),
+        )
+        for name, each in checks.items()
+    ]
+    publish(
+        PAGE,
+        "CRISPR by part",
+        ("AP", "Chromosomes used to choose", "Chromosomes never used to choose"),
+        rows,
+    )
     peers = {
         "K562 CRISPR AP, all assays": (ALL, "ABC with Hi-C 0.62; ENCODE-rE2G Extended 0.74"),
         "The same, DNase and H3K27ac": (INPUT_SETS[3], "ABC power law 0.58"),
-        "The same, DNase alone": (INPUT_SETS[5], "ABC 0.56; ENCODE-rE2G 0.63 (2023 refit), 0.66 (2026)"),
+        "The same, DNase alone": (
+            INPUT_SETS[5],
+            "ABC 0.56; ENCODE-rE2G 0.63 (2023 refit), 0.66 (2026)",
+        ),
     }
-    return [(name, distance, peer, f"{by_input[inputs]['ap']:.3f}") for name, (inputs, peer) in peers.items()], by_input
+    return [
+        (name, distance, peer, f"{by_input[inputs]['ap']:.3f}")
+        for name, (inputs, peer) in peers.items()
+    ], by_input
 
 
 def fantom_loops(materials):
     results = {}
     for line in data.LOOP_LINES:
         others = set(data.LOOP_LINES) - {line}
-        ensembles = list(WORKERS.map(lambda half, others=others: recipe.contact(materials, others, half), HALVES))
+        ensembles = list(
+            WORKERS.map(lambda half, others=others: recipe.contact(materials, others, half), HALVES)
+        )
         lesson = data.active_fantom_loops(line)
         scores = with_baselines(lesson)[DISTANCE], held_out(ensembles, HALVES, lesson)
         results[line] = [average_precision(lesson, each) for each in scores]
-    publish(PAGE, "FANTOM", ("Line", "Distance", "epip"), [(line, f"{a['ap']:.4f}", shown(b)) for line, (a, b) in results.items()])
+    publish(
+        PAGE,
+        "FANTOM",
+        ("Line", "Distance", "epip"),
+        [(line, f"{a['ap']:.4f}", shown(b)) for line, (a, b) in results.items()],
+    )
     distance, ours = map(mean_ap, zip(*results.values(), strict=True))
-    return [("Active FANTOM pairs against loops, mean AP of six lines", f"{distance:.4f}", "", f"{ours:.4f} ({ours / distance:.1f} x distance)")]
+    return [
+        (
+            "Active FANTOM pairs against loops, mean AP of six lines",
+            f"{distance:.4f}",
+            "",
+            f"{ours:.4f} ({ours / distance:.1f} x distance)",
+        )
+    ]
 
 
 def matrix_lessons():
@@ -146,7 +216,12 @@ def matrix_lessons():
     keys = {line: lesson.pairs.select(key).to_series() for line, lesson in lessons.items()}
     everywhere = pl.concat(keys.values()).value_counts().filter(count=len(lessons))[:, 0].implode()
     return {
-        line: lesson[(keys[line].is_in(everywhere) & lesson.pairs["distance"].is_between(50_000, 1_000_000)).to_numpy()]
+        line: lesson[
+            (
+                keys[line].is_in(everywhere)
+                & lesson.pairs["distance"].is_between(50_000, 1_000_000)
+            ).to_numpy()
+        ]
         for line, lesson in lessons.items()
     }
 
@@ -158,7 +233,10 @@ def without_trend(lesson, scores):
 
 def contact_maps(materials):
     lessons = matrix_lessons()
-    truth = {line: np.log(lesson.pairs["enrichment"].to_numpy() + 0.01) for line, lesson in lessons.items()}
+    truth = {
+        line: np.log(lesson.pairs["enrichment"].to_numpy() + 0.01)
+        for line, lesson in lessons.items()
+    }
     folds = [(chrom,) for chrom in data.MATRIX_CHROMOSOMES]
     held = [*((line,) for line in lessons), *combinations(lessons, 2)]
 
@@ -168,7 +246,16 @@ def contact_maps(materials):
         # Loops and BENGI lose little by leaving out all three chromosomes at once.
         fixed = recipe.contact(materials, others, data.MATRIX_CHROMOSOMES, parts=("loops", "BENGI"))
         graded = [
-            Ensemble((fit_member(materials.of("enriched", others, fold), "enriched", boosting.GRADED, recipe.SEED),))
+            Ensemble(
+                (
+                    fit_member(
+                        materials.of("enriched", others, fold),
+                        "enriched",
+                        boosting.GRADED,
+                        recipe.SEED,
+                    ),
+                )
+            )
             for fold in folds
         ]
         found = {}
@@ -185,26 +272,59 @@ def contact_maps(materials):
             within.append([spearman(s, truth[lines[0]]) for s in (*found[lines[0]], closeness)])
         else:
             a, b = lines
-            between.append([spearman(x - y, truth[a] - truth[b]) for x, y in zip(found[a], found[b], strict=True)])
-    rows = [(" - ".join(lines), *(f"{rho:.2f}" for rho in each[:2])) for lines, each in zip(held, [*within, *between], strict=True)]
-    publish(PAGE, "contact maps", ("Line, or difference", "Trained with `--labels enriched`", "Shipped recipe"), rows)
-    (alone, whole, distance), (alone_difference, whole_difference) = np.mean(within, 0), np.mean(between, 0)
+            between.append(
+                [
+                    spearman(x - y, truth[a] - truth[b])
+                    for x, y in zip(found[a], found[b], strict=True)
+                ]
+            )
+    rows = [
+        (" - ".join(lines), *(f"{rho:.2f}" for rho in each[:2]))
+        for lines, each in zip(held, [*within, *between], strict=True)
+    ]
+    publish(
+        PAGE,
+        "contact maps",
+        ("Line, or difference", "Trained with `--labels enriched`", "Shipped recipe"),
+        rows,
+    )
+    (alone, whole, distance), (alone_difference, whole_difference) = (
+        np.mean(within, 0),
+        np.mean(between, 0),
+    )
     return [
-        ("Spearman with observed/expected contact, `--labels enriched`", f"{distance:.2f}", "the paper's features 0.10", f"{alone:.3f}"),
-        ("The same, on the difference between two lines", "none", "the paper's features 0.06", f"{alone_difference:.3f}"),
-        ("Those two for the shipped `contact`, less its trend with distance", f"{distance:.2f}, none", "loops alone 0.32, 0.00", f"{whole:.3f}, {whole_difference:.3f}"),
+        (
+            "Spearman with observed/expected contact, `--labels enriched`",
+            f"{distance:.2f}",
+            "the paper's features 0.10",
+            f"{alone:.3f}",
+        ),
+        (
+            "The same, on the difference between two lines",
+            "none",
+            "the paper's features 0.06",
+            f"{alone_difference:.3f}",
+        ),
+        (
+            "Those two for the shipped `contact`, less its trend with distance",
+            f"{distance:.2f}, none",
+            "loops alone 0.32, 0.00",
+            f"{whole:.3f}, {whole_difference:.3f}",
+        ),
     ]
 
 
-def main():
-    materials = Materials.draw()
+def main(materials):
     bengi_rows, bengi_by_input = bengi(materials)
     crispr_rows, crispr_by_input = crispr(materials)
-    rows = [(inputs, shown(crispr_by_input[inputs]), shown(bengi_by_input[inputs])) for inputs in INPUT_SETS]
+    rows = [
+        (inputs, shown(crispr_by_input[inputs]), shown(bengi_by_input[inputs]))
+        for inputs in INPUT_SETS
+    ]
     publish(PAGE, "inputs", ("Inputs", "`regulation`: CRISPR AP", "`contact`: BENGI K562 AP"), rows)
     headline = [*bengi_rows, *crispr_rows, *fantom_loops(materials), *contact_maps(materials)]
     publish(PAGE, "headline", ("Test", "Distance alone", "Peer", "epip"), headline)
 
 
 if __name__ == "__main__":
-    main()
+    main(Materials.draw())

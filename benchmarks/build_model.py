@@ -38,8 +38,7 @@ _UNUSED = (
 )
 
 
-def main() -> None:
-    materials = Materials.draw()
+def main(materials: Materials) -> None:
     everywhere = WORKERS.map(lambda fit: fit(materials), [recipe.contact, recipe.regulation])
     contact, regulation = everywhere
     contact_scores = WORKERS.map(lambda fold: _contact_fold(materials, *fold), _CONTACT_FOLDS)
@@ -90,4 +89,4 @@ def _provenance() -> Provenance:
 
 
 if __name__ == "__main__":
-    main()
+    main(Materials.draw())

@@ -4,11 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from benchmarks import data
-from epip.features.context import feature_names
+from epip.features.activity import GENE_BODY
 from epip.features.views import KINDS
 from epip.model import boosting
 from epip.model.ensemble import Ensemble, Member
@@ -44,12 +43,12 @@ SPECIALTIES = {
         (),
     )
 }
-# A last small forest lowers the score where the promoter or the enhancer shows no activity.
-SILENCE_FEATURES = ("activity_5kb_P", "activity_25kb_P", "activity_0.5kb_E")
+# A last small forest lowers the score where the gene or the enhancer shows no activity.
+SILENCE_FEATURES = (GENE_BODY, "activity_0.5kb_E")
 SILENCE = boosting.Boosting(
-    trees=80, leaves=4, rate=0.2, min_rows=40, monotone=True, feature_share=1 / 3
+    trees=80, leaves=4, rate=0.2, min_rows=40, monotone=True, feature_share=0.5
 )
-PRESUMED_WEIGHT = 0.075
+PRESUMED_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,12 @@ def _draw(_: None, key: tuple[str, str]) -> Examples:
     return draw_examples(lesson, SEED)
 
 
-def contact(materials: Materials, lines: Collection[str] = data.LOOP_LINES, without: Collection[str] = (), parts: Collection[str] = CONTACT_PARTS) -> Ensemble:
+def contact(
+    materials: Materials,
+    lines: Collection[str] = data.LOOP_LINES,
+    without: Collection[str] = (),
+    parts: Collection[str] = CONTACT_PARTS,
+) -> Ensemble:
     members = []
     for source in parts:
         weight, settings = CONTACT_PARTS[source]
@@ -130,10 +134,7 @@ def _silence(ensemble: Ensemble, tested: Examples, presumed: Examples) -> Member
         presumed.rows, presumed.about.with_columns(pl.col("emphasis") * PRESUMED_WEIGHT)
     )
     examples = Examples.joined([tested, lighter]).where(pl.col("kind").is_in(kinds))
-    problem = examples.problem(log_odds_of(ensemble, examples))
-    columns = [feature_names().index(name) for name in SILENCE_FEATURES]
-    problem = replace(
-        problem, rows=np.ascontiguousarray(problem.rows[:, columns]), directions=[1] * len(columns)
-    )
+    problem = examples.problem(SILENCE_FEATURES, log_odds_of(ensemble, examples))
+    problem = replace(problem, directions=[1] * len(SILENCE_FEATURES))
     forest = boosting.fit_boosted(problem, SILENCE, SEED)
     return Member(forest, SILENCE_FEATURES, ("K562",), "silent genes and closed sites", kinds=kinds)

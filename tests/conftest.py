@@ -11,7 +11,11 @@ from epip.samples.simulation import simulate
 from tests.helpers import source
 
 settings.register_profile(
-    "quick", max_examples=25, derandomize=True, deadline=None, database=None,
+    "quick",
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
@@ -35,7 +39,11 @@ def atac(sim):
 @pytest.fixture(scope="session")
 def both(sim):
     """Both conditions, with all their assays."""
-    return {"genes": sim / "genes.bed", "samples": sim / "samples.tsv", "ctcf_motifs": sim / "ctcf_motifs.bed"}
+    return {
+        "genes": sim / "genes.bed",
+        "samples": sim / "samples.tsv",
+        "ctcf_motifs": sim / "ctcf_motifs.bed",
+    }
 
 
 @pytest.fixture(scope="session")

@@ -24,8 +24,12 @@ def rows_of(path):
 def peak_frame(path):
     """A narrowPeak or broadPeak file as `chrom start end signal`, read without epip."""
     table = pl.read_csv(path, separator="\t", has_header=False, infer_schema_length=None)
-    return table.select(chrom=pl.nth(0), start=pl.nth(1), end=pl.nth(2), signal=pl.nth(6).cast(pl.Float64))
+    return table.select(
+        chrom=pl.nth(0), start=pl.nth(1), end=pl.nth(2), signal=pl.nth(6).cast(pl.Float64)
+    )
 
 
 def in_subprocess(*arguments, **options):
-    return subprocess.run([*EPIP, *map(str, arguments)], capture_output=True, timeout=300, **options)
+    return subprocess.run(
+        [*EPIP, *map(str, arguments)], capture_output=True, timeout=300, **options
+    )

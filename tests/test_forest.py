@@ -11,12 +11,16 @@ from epip.model.forest import Forest, Tree
 def noisy():
     random = np.random.default_rng(0)
     rows = random.normal(size=(5_000, 6)).astype(np.float32)
-    labels = (rows[:, 0] + rows[:, 1] * rows[:, 2] + 2 * random.normal(size=len(rows)) > 0).astype(int)
+    labels = (rows[:, 0] + rows[:, 1] * rows[:, 2] + 2 * random.normal(size=len(rows)) > 0).astype(
+        int
+    )
     return rows[:3_000], labels[:3_000], rows[3_000:]
 
 
 def problem(rows, labels):
-    return boosting.Problem(rows, labels, np.ones(len(rows)), np.zeros(len(rows)), [1, 0, 0, 0, 0, 0])
+    return boosting.Problem(
+        rows, labels, np.ones(len(rows)), np.zeros(len(rows)), [1, 0, 0, 0, 0, 0]
+    )
 
 
 def test_votes_equal_scikit_learns_with_all_200_trees(noisy):
@@ -42,13 +46,19 @@ def test_examples_that_nothing_separates_still_train():
     assert list(forest.predict(np.zeros((1, 1)))) == [0]
 
 
-@pytest.mark.parametrize("settings", [boosting.MANY_POSITIVES, boosting.FEW_POSITIVES, boosting.Boosting(5, 400, 0.3, 2)])
+@pytest.mark.parametrize(
+    "settings", [boosting.MANY_POSITIVES, boosting.FEW_POSITIVES, boosting.Boosting(5, 400, 0.3, 2)]
+)
 def test_scores_equal_lightgbms_with_missing_values(noisy, settings):
     rows, labels, unseen = (array.copy() for array in noisy)
     rows[::7, 0] = unseen[::5, 0] = unseen[::3, 1] = np.nan
     booster, intercept = boosting.fit_booster(problem(rows, labels), settings, seed=0)
-    expected = booster.predict(np.nan_to_num(unseen, nan=boosting.MISSING), raw_score=True) + intercept
-    np.testing.assert_allclose(boosting.forest_of_booster(booster, intercept).predict(unseen.T), expected, atol=1e-12)
+    expected = (
+        booster.predict(np.nan_to_num(unseen, nan=boosting.MISSING), raw_score=True) + intercept
+    )
+    np.testing.assert_allclose(
+        boosting.forest_of_booster(booster, intercept).predict(unseen.T), expected, atol=1e-12
+    )
 
 
 @pytest.fixture(scope="module", params=["adaboost", "boosted"])
@@ -67,7 +77,9 @@ def test_every_learner_keeps_the_contract(forest, noisy):
     assert np.array_equal(forest.predict(values[:, 300:557]), output[300:557])
     assert np.array_equal(forest.predict(values[::-1], rows=range(5, -1, -1)), output)
     assert len(forest.predict(values[:, :0])) == 0
-    np.testing.assert_allclose(forest.baseline + forest.contributions(values).sum(axis=0), output, atol=1e-12)
+    np.testing.assert_allclose(
+        forest.baseline + forest.contributions(values).sum(axis=0), output, atol=1e-12
+    )
     with pytest.raises(ValueError, match="expected 6 features"):
         forest.predict(values[:5])
 
@@ -80,7 +92,13 @@ def test_a_monotone_forest_never_falls_as_its_feature_rises(noisy):
 
 @given(st.floats(-1e6, 1e6))
 def test_single_precision_thresholds_split_as_the_exact_ones(threshold):
-    stump = Tree(*map(np.array, ([0, 0, 0], [threshold, 0, 0], [1, -1, -1], [2, -1, -1], [0.0, 0.0, 1.0])))
+    stump = Tree(
+        *map(np.array, ([0, 0, 0], [threshold, 0, 0], [1, -1, -1], [2, -1, -1], [0.0, 0.0, 1.0]))
+    )
     near = np.float32(threshold)
-    values = np.array([np.nextafter(near, np.float32(-np.inf)), near, np.nextafter(near, np.float32(np.inf))])
-    assert list(Forest.of([stump], 1).predict(values[None])) == [float(value) > threshold for value in values]
+    values = np.array(
+        [np.nextafter(near, np.float32(-np.inf)), near, np.nextafter(near, np.float32(np.inf))]
+    )
+    assert list(Forest.of([stump], 1).predict(values[None])) == [
+        float(value) > threshold for value in values
+    ]

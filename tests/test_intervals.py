@@ -17,7 +17,10 @@ places = st.lists(st.integers(-500, 11_000), min_size=1, max_size=8).map(np.arra
 
 
 def frame(drawn):
-    return pd.DataFrame([("chr1", start, start + width) for start, width in drawn], columns=["chrom", "start", "end"])
+    return pd.DataFrame(
+        [("chr1", start, start + width) for start, width in drawn],
+        columns=["chrom", "start", "end"],
+    )
 
 
 def intervals(table):
@@ -34,7 +37,9 @@ def test_overlaps_agree_with_bioframe(queries, targets):
     queries, targets = frame(queries), frame(targets)
     expected = bioframe.overlap(queries, targets, how="inner", return_index=True)
     found = intervals(targets).join(intervals(queries))
-    assert sorted(zip(*found, strict=True)) == sorted(zip(expected["index"], expected["index_"], strict=True))
+    assert sorted(zip(*found, strict=True)) == sorted(
+        zip(expected["index"], expected["index_"], strict=True)
+    )
     counts = bioframe.count_overlaps(queries, targets)["count"]
     assert list(intervals(targets).count(intervals(queries))) == list(counts)
 
@@ -43,7 +48,9 @@ def test_overlaps_agree_with_bioframe(queries, targets):
 def test_merging_agrees_with_bioframe(drawn):
     expected = bioframe.merge(frame(drawn), min_dist=None)
     ours = merged(pl.DataFrame(frame(drawn).to_dict("list")))
-    assert ours.select("start", "end").rows() == list(zip(expected["start"], expected["end"], strict=True))
+    assert ours.select("start", "end").rows() == list(
+        zip(expected["start"], expected["end"], strict=True)
+    )
 
 
 @given(weighted, places)
@@ -56,7 +63,9 @@ def test_sums_over_points_equal_the_obvious_loops(drawn, at):
         assert left[i] == pytest.approx(sum(w * np.exp((p - x) / 700) for p, w in drawn if p < x))
         assert right[i] == pytest.approx(sum(w * np.exp((x - p) / 700) for p, w in drawn if p >= x))
         near = [(p, w) for p, w in drawn if -4_000 <= p - x < 4_000]
-        assert pull[i] == pytest.approx(sum(w * (50 / max(abs(p - x), 50)) ** 1.024 for p, w in near))
+        assert pull[i] == pytest.approx(
+            sum(w * (50 / max(abs(p - x), 50)) ** 1.024 for p, w in near)
+        )
 
 
 @given(weighted, places, st.integers(-100, 9_000))
@@ -69,11 +78,21 @@ def test_strongest_point_in_a_range(drawn, at, width):
 @pytest.mark.parametrize(
     ("spelling", "name"),
     [
-        ("1", "chr1"), ("Chr1", "chr1"), ("CHRX", "chrX"), ("x", "chrX"), ("MT", "chrM"), ("2L", "chr2L"),
-        ("IV", "chrIV"), ("NC_000001.11", "chr1"), ("NC_000023.10", "chrX"), ("NC_000067.7", "chr1"),
-        ("KI270706.1", "chr1_KI270706v1_random"), ("chrUn_gl000220", "chrUn_gl000220"), ("scaffold_7", "scaffold_7"),
+        ("1", "chr1"),
+        ("Chr1", "chr1"),
+        ("CHRX", "chrX"),
+        ("x", "chrX"),
+        ("MT", "chrM"),
+        ("2L", "chr2L"),
+        ("IV", "chrIV"),
+        ("NC_000001.11", "chr1"),
+        ("NC_000023.10", "chrX"),
+        ("NC_000067.7", "chr1"),
+        ("KI270706.1", "chr1_KI270706v1_random"),
+        ("chrUn_gl000220", "chrUn_gl000220"),
+        ("scaffold_7", "scaffold_7"),
     ],
-)  # fmt: skip
+)
 def test_chromosome_spellings(spelling, name):
     assert canonical(spelling) == name
 
@@ -85,4 +104,7 @@ def test_chromosome_order():
 
 @pytest.mark.parametrize("build", ["hg19", "hg38", "hs1", "mm9", "mm10", "mm39"])
 def test_kept_sizes_are_bioframes(build):
-    assert named_assembly(build).sizes == bioframe.assembly_info(build).chromsizes.drop("chrM").to_dict()
+    assert (
+        named_assembly(build).sizes
+        == bioframe.assembly_info(build).chromsizes.drop("chrM").to_dict()
+    )

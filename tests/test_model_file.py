@@ -32,7 +32,13 @@ def test_models_stored_in_format_1_open_whole_and_score_as_they_did(method):
     """These files must never be remade: they stand for what users have saved."""
     model = epip.load_model(STORED / f"{method}.epip")
     expected = pl.read_csv(STORED / f"{method}.tsv", separator="\t")
-    found = epip.predict(model=model, genes=STORED / "genes.txt", samples=STORED / "samples.tsv", ctcf_motifs=STORED / "motifs.txt", pairs=expected.select("chrom", "start", "end", "tss"))
+    found = epip.predict(
+        model=model,
+        genes=STORED / "genes.txt",
+        samples=STORED / "samples.tsv",
+        ctcf_motifs=STORED / "motifs.txt",
+        pairs=expected.select("chrom", "start", "end", "tss"),
+    )
     assert expected["contact"].n_unique() > 10
     np.testing.assert_allclose(found["contact"], expected["contact"], rtol=1e-4)
     assert model.history[0]["options"]["labels"] == "loops"
@@ -92,7 +98,10 @@ def test_an_oversized_array_is_not_unpacked(entries, write):
 def test_a_cut_or_flipped_file(write):
     whole = (STORED / "boosted.epip").read_bytes()
     middle = len(whole) // 2
-    for content in (whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
+    for content in (
+        whole[:middle],
+        whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :],
+    ):
         with pytest.raises(epip.EpipError, match="damaged or incomplete model file"):
             epip.load_model(write("m.epip", content))
 

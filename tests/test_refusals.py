@@ -19,22 +19,44 @@ GOOD = "chr1\t100\t200\tp\t0\t+\t5\t-1\t-1\t9\n"
     [
         ("ATAC", "", "bad.txt: the file is empty"),
         ("ATAC", "# only a comment\n\n", "bad.txt: the file has no data rows"),
-        ("ATAC", GOOD + "\nchr1\t900\t800\tp\t0\t+\t5\t-1\t-1\t9\n", "bad.txt, line 3: start and end are '900-800'"),
-        ("ATAC", GOOD + GOOD.replace("\t5\t", "\tNaN\t"), "bad.txt, line 2: column 7 is 'NaN', not a number"),
+        (
+            "ATAC",
+            GOOD + "\nchr1\t900\t800\tp\t0\t+\t5\t-1\t-1\t9\n",
+            "bad.txt, line 3: start and end are '900-800'",
+        ),
+        (
+            "ATAC",
+            GOOD + GOOD.replace("\t5\t", "\tNaN\t"),
+            "bad.txt, line 2: column 7 is 'NaN', not a number",
+        ),
         ("ATAC", GOOD.replace("\t5\t", "\tnan\t") * 2, "bad.txt, line 1: column 7 is 'nan'"),
         ("ATAC", GOOD + "chr1\t300\t400\n", "bad.txt, line 2: column 7 is ''"),
         ("ATAC", "chr1\tabc\t200\n" + GOOD, "bad.txt, line 1: start is 'abc', not a whole number"),
         ("ATAC", GOOD + "chr1\t-5\t200\n", "bad.txt, line 2: start is '-5'"),
-        ("ATAC", GOOD + "chr1\t1.23E+06\t1.24E+06\n", "a spreadsheet has rounded"),
+        ("ATAC", "chr1\t1.23E+06\t1.24E+06\n", "a spreadsheet has rounded"),
+        ("-e", "chr1\t1\t9\nTotal\t1\t9\n", "bad.txt, line 2: 'Total' is not a chromosome"),
+        (
+            "-e",
+            "chr1\t1\t9\n<b>chr1</b>\t1\t9\n",
+            "bad.txt, line 2: '<b>chr1</b>' is not a chromosome",
+        ),
         ("ATAC", "chr1\t1\t9\t1,250\nchr1\t11\t19\t2,500\n", "decimals or thousands"),
         ("ATAC", GOOD + 'chr1\t1\t2\t"open\n' + GOOD, "bad.txt, line 2: unbalanced quotes"),
-        ("ATAC", gzip.compress(GOOD.encode() * 500, mtime=0)[:-12], "bad.txt: damaged or incomplete gzip"),
+        (
+            "ATAC",
+            gzip.compress(GOOD.encode() * 500, mtime=0)[:-12],
+            "bad.txt: damaged or incomplete gzip",
+        ),
         ("ATAC", b"BAM\1\0\0\0\0\xff\xfe\x81", "bad.txt: this is not a text file"),
         ("ATAC", "scaffold_1\t1\t200\n", "bad.txt: no chromosome in common"),
         ("ATACK", GOOD, "Did you mean ATAC?"),
         ("-g", "chr1\t1\t9\tA\t0\t+\nchr1\t1\t9\tB\t0\t.\n", "bad.txt, line 2: the strand is '.'"),
         ("-g", "chr1\t1\t9\tA\n", "bad.txt, line 1: the strand is ''"),
-        ("-g", 'chr1\tx\tgene\t1\t9\t.\t+\t.\tgene_id "A";\nchr1\tx\tgene\t1\t9\t.\t.\t.\tgene_id "B";\n', "bad.txt, line 2: the strand is '.'"),
+        (
+            "-g",
+            "".join(f'chr1\tx\tgene\t1\t9\t.\t{strand}\t.\tgene_id "A";\n' for strand in "+."),
+            "bad.txt, line 2: the strand is '.'",
+        ),
         ("-e", "some words\nand more\n", "bad.txt, line 1: cannot find the columns"),
         ("--pairs", "chr1\t1\t9\t500\n", "a header row that names chrom, start, end, tss"),
         ("-s", "chr1\t5000\n", "past the end of chr1"),
@@ -46,7 +68,11 @@ GOOD = "chr1\t100\t200\tp\t0\t+\t5\t-1\t-1\t9\n"
 def test_one_message_and_no_harm(run, sim, write, option, content, said):
     bad, output = write("bad.txt", content), write("out.tsv", "earlier")
     files = {"-g": sim / "genes.bed", "ATAC": sim / "resting.ATAC.narrowPeak", option: bad}
-    arguments = [word for name, path in files.items() for word in ((name, path) if name[0] == "-" else ("--track", f"{name}={path}"))]
+    arguments = [
+        word
+        for name, path in files.items()
+        for word in ((name, path) if name[0] == "-" else ("--track", f"{name}={path}"))
+    ]
     done = run("predict", *arguments, "-o", output)
     assert done.status == 1
     assert said in done.err
@@ -57,16 +83,33 @@ def test_one_message_and_no_harm(run, sim, write, option, content, said):
 
 def test_a_sheet_with_several_faults_lists_them_all(sim, write):
     peaks = sim / "resting.ATAC.narrowPeak"
-    sheet = write("s.tsv", [("sample", "assay", "path"), ("A", "H3K27a", peaks), ("A", "ATAC", peaks), ("", "CTCF", "gone.bed")])
+    sheet = write(
+        "s.tsv",
+        [
+            ("sample", "assay", "path"),
+            ("A", "H3K27a", peaks),
+            ("A", "ATAC", peaks),
+            ("", "CTCF", "gone.bed"),
+        ],
+    )
     with pytest.raises(epip.EpipError) as refusal:
         epip.predict(genes=sim / "genes.bed", samples=sheet)
     _, *faults = str(refusal.value).splitlines()
-    expected = ["line 2: Unknown assay 'H3K27a'. Did you mean H3K27ac?", "line 4: no sample", "gone.bed: no such file"]
+    expected = [
+        "line 2: Unknown assay 'H3K27a'. Did you mean H3K27ac?",
+        "line 4: no sample",
+        "gone.bed: no such file",
+    ]
     assert [part in fault for part, fault in zip(expected, faults, strict=True)] == [True] * 3
 
 
 def _many_genes(shift=0):
-    return source([("chr1", at + shift, at + shift + 900, f"G{at}", 0, "+") for at in range(100_000, 100_000_000, 50_021)])
+    return source(
+        [
+            ("chr1", at + shift, at + shift + 900, f"G{at}", 0, "+")
+            for at in range(100_000, 100_000_000, 50_021)
+        ]
+    )
 
 
 def test_peaks_that_do_not_pile_up_at_the_tss_are_another_assembly():
@@ -80,14 +123,20 @@ def test_peaks_that_do_not_pile_up_at_the_tss_are_another_assembly():
 
 
 def test_peaks_with_the_promoters_taken_out_are_refused():
-    distal = [("chr1", at + step, at + step + 400) for at in range(100_000, 100_000_000, 50_021) for step in range(2_000, 48_000, 3_100)]
+    distal = [
+        ("chr1", at + step, at + step + 400)
+        for at in range(100_000, 100_000_000, 50_021)
+        for step in range(2_000, 48_000, 1_000)
+    ]
     with pytest.raises(epip.EpipError, match="distal ones with -e"):
         epip.predict(genes=_many_genes(), tracks={"ATAC": source(distal)})
 
 
 def test_coordinates_past_a_named_assembly(atac):
     with pytest.raises(epip.EpipError, match="past the end of chr1 in hg38"):
-        epip.predict(**atac, assembly="GRCh38", enhancers=source([("chr1", 249_000_000, 249_000_100)]))
+        epip.predict(
+            **atac, assembly="GRCh38", enhancers=source([("chr1", 249_000_000, 249_000_100)])
+        )
 
 
 def test_too_many_pairs(atac, monkeypatch):
@@ -115,7 +164,9 @@ def test_oversized_input_is_refused_under_a_memory_cap(excess, sim, write):
             sparse.truncate(5 << 30)
     done = in_subprocess("predict", "-g", sim / "genes.bed", "-e", path, preexec_fn=_two_gigabytes)
     assert done.returncode == 1
-    said = {"rows": "more than 20,000,000 lines", "line": "line 2: the line is longer"}.get(excess, "larger than the limit")
+    said = {"rows": "more than 20,000,000 lines", "line": "line 2: the line is longer"}.get(
+        excess, "larger than the limit"
+    )
     assert said in done.stderr.decode()
     path.unlink()
 

@@ -21,7 +21,13 @@ from epip.formats.peaks import read_peaks, read_regions
 from epip.formats.variants import read_variants
 from tests.helpers import in_subprocess, rows_of, source
 
-_PLACES = [("chr1", 100_000, 100_400), ("chr1", 2_000_000, 2_000_350), ("chr2", 5, 300), ("chrX", 77, 99), ("chrUn_gl000220", 8, 90)]
+_PLACES = [
+    ("chr1", 100_000, 100_400),
+    ("chr1", 2_000_000, 2_000_350),
+    ("chr2", 5, 300),
+    ("chrX", 77, 99),
+    ("chrUn_gl000220", 8, 90),
+]
 # For each reader: the function, its header, whether it needs the header, and its rows.
 READERS = {
     "peaks": (
@@ -31,15 +37,54 @@ READERS = {
         [(*place, f"peak{i}", 1000, ".", 2.5 + i, -1, -1, 7) for i, place in enumerate(_PLACES)],
     ),
     "enhancers": (read_regions, "chr start end", False, _PLACES),
-    "genes": (read_genes, "chrom start end name score strand", False, [(*p, f"G{i}", 0, "+-"[i % 2]) for i, p in enumerate(_PLACES)]),
-    "states": (read_named_regions, "chrom start end state", False, [(*p, "4_Strong_Enhancer") for p in _PLACES]),
-    "motifs": (read_motifs, "chrom start end name score strand", False, [(*p, "m", 5.5 + i, "-") for i, p in enumerate(_PLACES)]),
-    "expression": (read_expression, "gene TPM", False, [("GATA1", 120.5), ("PAX5", 0), ("CD19", 0.25)]),
-    "loops": (read_loops, "chr1 x1 x2 chr2 y1 y2 color", False, [(*p, p[0], 9_000_000, 9_010_000, "0,255,255") for p in _PLACES]),
-    "pairs": (lambda s: read_pair_table(s).pairs, "chrom start end tss strand", True, [(*p, 300_000, "+") for p in _PLACES]),
-    "gwas": (read_variants, "SNP CHR BP P", True, [(f"rs{i}", p[0], p[1], "1e-08") for i, p in enumerate(_PLACES)]),
+    "genes": (
+        read_genes,
+        "chrom start end name score strand",
+        False,
+        [(*p, f"G{i}", 0, "+-"[i % 2]) for i, p in enumerate(_PLACES)],
+    ),
+    "states": (
+        read_named_regions,
+        "chrom start end state",
+        False,
+        [(*p, "4_Strong_Enhancer") for p in _PLACES],
+    ),
+    "motifs": (
+        read_motifs,
+        "chrom start end name score strand",
+        False,
+        [(*p, "m", 5.5 + i, "-") for i, p in enumerate(_PLACES)],
+    ),
+    "expression": (
+        read_expression,
+        "gene TPM",
+        False,
+        [("GATA1", 120.5), ("PAX5", 0), ("CD19", 0.25)],
+    ),
+    "loops": (
+        read_loops,
+        "chr1 x1 x2 chr2 y1 y2 color",
+        False,
+        [(*p, p[0], 9_000_000, 9_010_000, "0,255,255") for p in _PLACES],
+    ),
+    "pairs": (
+        lambda s: read_pair_table(s).pairs,
+        "chrom start end tss strand",
+        True,
+        [(*p, 300_000, "+") for p in _PLACES],
+    ),
+    "gwas": (
+        read_variants,
+        "SNP CHR BP P",
+        True,
+        [(f"rs{i}", p[0], p[1], "1e-08") for i, p in enumerate(_PLACES)],
+    ),
 }
-_SPELLINGS = {"chr1": ["chr1", "1", "NC_000001.11", "Chr1"], "chr2": ["chr2", "2"], "chrX": ["chrX", "X", "x"]}
+_SPELLINGS = {
+    "chr1": ["chr1", "1", "NC_000001.11", "Chr1"],
+    "chr2": ["chr2", "2"],
+    "chrX": ["chrX", "X", "x"],
+}
 
 
 @st.composite
@@ -48,7 +93,10 @@ def saved(draw, header, needs_header, rows):
     quoting = draw(st.sampled_from(["needed", "all"]))
 
     def line(cells):
-        return separator.join(f'"{c}"' if quoting == "all" or separator.strip() in c and separator.strip() else c for c in cells)
+        return separator.join(
+            f'"{c}"' if quoting == "all" or (separator.strip() in c and separator.strip()) else c
+            for c in cells
+        )
 
     def spelled(cell):
         if cell in (100_000, 2_000_000) and draw(st.booleans()):
@@ -60,15 +108,34 @@ def saved(draw, header, needs_header, rows):
         case = draw(st.sampled_from([str, str.upper, str.title]))
         mark = draw(st.sampled_from(["", "#"])) if quoting != "all" else ""
         lines.insert(0, mark + line(case(header).split()))
-    for filler in draw(st.lists(st.sampled_from(["", "  ", "# a comment, with; separators", separator * 3]), max_size=3)):
+    for filler in draw(
+        st.lists(
+            st.sampled_from(["", "  ", "# a comment, with; separators", separator * 3]), max_size=3
+        )
+    ):
         lines.insert(draw(st.integers(1, len(lines))), filler)
-    above = ['track name="my peaks" useScore=1', "browser position chr1:1-100", "Supplementary table of results", ""]
+    above = [
+        'track name="my peaks" useScore=1',
+        "browser position chr1:1-100",
+        "Supplementary table of results",
+        "",
+    ]
     lines = draw(st.lists(st.sampled_from(above), max_size=3)) + lines
     ending = draw(st.sampled_from(["\n", "\r\n", "\r"]))
-    content = (ending.join(lines) + draw(st.sampled_from([ending, ""]))).encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])))
+    content = (ending.join(lines) + draw(st.sampled_from([ending, ""]))).encode(
+        draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+    )
     cut = draw(st.integers(0, len(content)))
     # bgzip writes several gzip members.
-    return draw(st.sampled_from([content, gzip.compress(content), gzip.compress(content[:cut]) + gzip.compress(content[cut:])]))
+    return draw(
+        st.sampled_from(
+            [
+                content,
+                gzip.compress(content),
+                gzip.compress(content[:cut]) + gzip.compress(content[cut:]),
+            ]
+        )
+    )
 
 
 @pytest.mark.parametrize("kind", READERS)
@@ -77,7 +144,9 @@ def test_untidy_file_reads_as_the_clean_one(kind, data):
     read, header, needs_header, rows = READERS[kind]
     clean = read(source([header.split(), *rows] if needs_header else rows))
     assert len(clean) == len(rows)
-    assert_frame_equal(read(source(data.draw(saved(header, needs_header, rows)))), clean, check_row_order=False)
+    assert_frame_equal(
+        read(source(data.draw(saved(header, needs_header, rows)))), clean, check_row_order=False
+    )
 
 
 @given(st.data())
@@ -90,13 +159,19 @@ def test_untidy_files_give_the_same_links(sim, links, data):
         lines = [header.split(), *([prefix + row[0][3:], *row[1:]] for row in shuffled)]
         return source("\r\n".join(separator.join(line) for line in lines))
 
-    found = epip.predict(genes=resaved("genes.bed", READERS["genes"][1]), tracks={"atac-seq": resaved("resting.ATAC.narrowPeak", READERS["peaks"][1])})
+    found = epip.predict(
+        genes=resaved("genes.bed", READERS["genes"][1]),
+        tracks={"atac-seq": resaved("resting.ATAC.narrowPeak", READERS["peaks"][1])},
+    )
     assert_frame_equal(found, links, check_exact=True)
 
 
 def test_numeric_chromosomes_for_150000_rows_and_then_x():
     rows = [*((1, 10 * i, 10 * i + 5) for i in range(150_000)), ("X", 1, 2)]
-    assert read_regions(source(rows))["chrom"].value_counts().sort("chrom").rows() == [("chr1", 150_000), ("chrX", 1)]
+    assert read_regions(source(rows))["chrom"].value_counts().sort("chrom").rows() == [
+        ("chr1", 150_000),
+        ("chrX", 1),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -107,17 +182,25 @@ def test_numeric_chromosomes_for_150000_rows_and_then_x():
         "seqnames\tstart\tend\twidth\tstrand\nchr1\t100001\t100400\t400\t*\nchr2\t1501\t2500\t1000\t*\n",
         "chr1\t100,000\t100,400\nchr2\t1,500\t2,500\n",
         "chr1;100.000;100.400\nchr2;1.500;2.500\n",
+        "chr1\t1.00E+05\t1.004E+05\nchr2\t1500\t2.5E+03\n",
         "chr1\t100000.0\t100400.0\nchr2\t1500.0\t2500.0\n",
         "end,chrom,start\n100400,chr1,100000\nend,chrom,start\n2500,chr2,1500\n",
         "Chromosom Anfang Ende\nchr1 100000\t100400\nchr2  1500 2500\n",
     ],
 )
 def test_ways_of_writing_coordinates(content):
-    assert read_regions(source(content)).rows() == [("chr1", 100_000, 100_400), ("chr2", 1_500, 2_500)]
+    assert read_regions(source(content)).rows() == [
+        ("chr1", 100_000, 100_400),
+        ("chr2", 1_500, 2_500),
+    ]
 
 
 def test_decimal_commas():
-    assert read_expression(source("gene;TPM\nA;0,25\nB;1.200,5\nC;7\n"))["level"].to_list() == [0.25, 1200.5, 7]
+    assert read_expression(source("gene;TPM\nA;0,25\nB;1.200,5\nC;7\n"))["level"].to_list() == [
+        0.25,
+        1200.5,
+        7,
+    ]
 
 
 def test_lines_are_whole_and_numbered_across_blocks(monkeypatch):
@@ -130,7 +213,9 @@ def test_lines_are_whole_and_numbered_across_blocks(monkeypatch):
 
 def test_a_named_pipe(sim, atac, links, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    threading.Thread(target=pipe.write_bytes, args=[(sim / "genes.bed").read_bytes()], daemon=True).start()
+    threading.Thread(
+        target=pipe.write_bytes, args=[(sim / "genes.bed").read_bytes()], daemon=True
+    ).start()
     assert_frame_equal(epip.predict(**{**atac, "genes": pipe}), links)
 
 
@@ -142,5 +227,7 @@ def test_standard_input_to_standard_output(sim, links):
 
 def test_data_frames_serve_as_files(sim, links):
     genes = pl.read_csv(sim / "genes.bed", separator="\t", has_header=False)
-    peaks = pl.read_csv(sim / "resting.ATAC.narrowPeak", separator="\t", has_header=False).to_pandas()
+    peaks = pl.read_csv(
+        sim / "resting.ATAC.narrowPeak", separator="\t", has_header=False
+    ).to_pandas()
     assert_frame_equal(epip.predict(genes=genes, tracks={"ATAC": peaks}), links)

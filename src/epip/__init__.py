@@ -3,7 +3,9 @@
 Each command is a function here. They load on first use, so that `epip --help` is quick.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from epip.errors import EpipError
@@ -65,6 +67,16 @@ def __getattr__(name: str) -> Any:
         (module for module, names in _MODULES.items() if name in names), f"workflows.{name}"
     )
     return getattr(import_module(f"epip.{module}"), name)
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing the subpackages `features` and `report` must not hide those functions."""
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package
 
 
 def __dir__() -> list[str]:

@@ -20,7 +20,8 @@ MAX_PAIRS = 2_000_000_000
 BLOCK_PAIRS = 1 << 16
 _CLASSES = pl.Series("class", ["distal", "promoter", "self-promoter"])
 _GENE_COLUMNS = ("gene", "gene_id", "tss", "strand")
-PAIR_COLUMNS = ("chrom", "start", "end", "at_promoter", *_GENE_COLUMNS, "name")
+_GENE_FACTS = (*_GENE_COLUMNS, "name", "length")
+PAIR_COLUMNS = ("chrom", "start", "end", "at_promoter", *_GENE_FACTS)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Pairs:
     enhancers: pl.DataFrame
     """`chrom start end at_promoter`."""
     promoters: pl.DataFrame
-    """`chrom start end tss strand gene gene_id name`."""
+    """`chrom start end tss strand gene gene_id name length`."""
     enhancer: Ints
     promoter: Ints
 
@@ -41,7 +42,9 @@ class Pairs:
         places = {"chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()}
         names = dict.fromkeys(("strand", "gene", "gene_id", "name"), pl.String())
         enhancers = pl.DataFrame(schema={**places, "at_promoter": pl.Boolean()})
-        promoters = pl.DataFrame(schema={**places, "tss": pl.Int64(), **names})
+        promoters = pl.DataFrame(
+            schema={**places, "tss": pl.Int64(), "length": pl.Int64(), **names}
+        )
         return cls("", enhancers, promoters, np.zeros(0, np.int64), np.zeros(0, np.int64))
 
     def __len__(self) -> int:
@@ -72,7 +75,7 @@ class Pairs:
 
     def rows(self) -> pl.DataFrame:
         """The `PAIR_COLUMNS` and `distance`."""
-        genes = self.promoters.select(*_GENE_COLUMNS, "name")[self.promoter]
+        genes = self.promoters.select(_GENE_FACTS)[self.promoter]
         return self.enhancers[self.enhancer].hstack([*genes, pl.Series("distance", self.distance)])
 
     def table(self, sample: str) -> pl.DataFrame:
@@ -185,14 +188,14 @@ class ListedPairs:
         if "strand" not in table.columns:
             table = table.with_columns(strand=pl.lit(None, pl.String))
         rows = table.select("chrom", "start", "end", "tss", "strand").with_row_index("row")
-        known = genes.select("chrom", *_GENE_COLUMNS, "name")
+        known = genes.select("chrom", *_GENE_FACTS)
         same_strand = pl.col("strand").is_null() | (pl.col("strand") == pl.col("strand_right"))
         names = (
             rows.join(known, on=["chrom", "tss"])
             .filter(same_strand)
             .sort("row", "strand_right", "name")
             .unique("row", keep="first")
-            .select("row", "gene", "gene_id", "name", "strand_right")
+            .select("row", "gene", "gene_id", "name", "length", "strand_right")
         )
         return cls.named(
             rows.with_columns(at_promoter=overlaps_any(rows, promoters_of(genes)))
@@ -219,7 +222,7 @@ class ListedPairs:
                 yield Pairs(
                     chrom,
                     block.select("chrom", "start", "end", "at_promoter")[first_enhancer],
-                    promoters_of(block.select("chrom", *_GENE_COLUMNS, "name")[first_promoter]),
+                    promoters_of(block.select("chrom", *_GENE_FACTS)[first_promoter]),
                     enhancer,
                     promoter,
                 )

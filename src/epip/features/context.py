@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from epip.features.activity import activity_features, signal_features
+from epip.features.activity import GENE_BODY, activity_features, gene_body_feature, signal_features
 from epip.features.competition import competition_features
 from epip.features.ends import Ends, Named
 from epip.features.extrusion import extrusion_features
@@ -84,9 +84,20 @@ def feature_names() -> tuple[str, ...]:
     return tuple(name for name, _ in _features(land, Ends(Pairs.none())))
 
 
+def positional_features() -> tuple[str, ...]:
+    """Those that learners use. They need only a TSS, so any list of pairs has them all."""
+    return tuple(name for name in feature_names() if name != GENE_BODY)
+
+
 def _features(land: Landscape, ends: Ends) -> Named:
     yield "separation", ends.separation
-    for group in (signal_features, activity_features, competition_features, extrusion_features):
+    for group in (
+        signal_features,
+        activity_features,
+        competition_features,
+        extrusion_features,
+        gene_body_feature,
+    ):
         yield from group(land, ends)
 
 

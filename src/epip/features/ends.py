@@ -10,6 +10,7 @@ from epip.intervals.points import Points
 from epip.pairs import Pairs
 
 Named = Iterator[tuple[str, Floats]]
+_OWN_PEAK = 1_750
 
 
 class Ends:
@@ -40,6 +41,11 @@ class Ends:
         """The same, for a value that depends on which end of the pair a site is."""
         values = np.concatenate([as_left, as_right], dtype=np.float32)
         return values.take(self._sided[0]), values.take(self._sided[1])
+
+    def beyond(self, to_left: Points, to_right: Points, scale: int) -> tuple[Floats, Floats]:
+        """The weight outside the pair at its enhancer and promoter, without the ends' own peaks."""
+        left, right = self.sites - _OWN_PEAK, self.sites + _OWN_PEAK
+        return self.sided(to_left.sides(left, scale)[0], to_right.sides(right, scale)[1])
 
     def swapped_if_flipped(self, left: Floats, right: Floats) -> tuple[Floats, Floats]:
         """Values of the left and right end, as values of the enhancer and the promoter."""

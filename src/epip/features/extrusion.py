@@ -67,12 +67,11 @@ def _convergence(anchors: Anchors, ends: Ends) -> Named:
 def _enclosure(anchors: Anchors, ends: Ends) -> Named:
     """Pairs inside a larger loop touch more, and so do ends whose sites point at each other."""
     for scale in (30_000, 150_000):
-        forward = anchors.forward.sides(ends.sites, scale)
-        reverse = anchors.reverse.sides(ends.sites, scale)
-        outside = ends.sided(forward[0], reverse[1])
+        outside = ends.beyond(anchors.forward, anchors.reverse, scale)
         yield from both(f"ctcf_enclosing_{scale_name(scale)}", outside)
         yield f"loop_enclosing_{scale_name(scale)}", outside[0] * outside[1]
-        rightward = forward[0] + forward[1] - reverse[0] - reverse[1]
+        rightward = anchors.forward.around(ends.sites, scale)
+        rightward -= anchors.reverse.around(ends.sites, scale)
         yield from both(f"ctcf_direction_{scale_name(scale)}", ends.sided(rightward, -rightward))
 
 

@@ -7,10 +7,10 @@ EVIDENCE = {
     "closeness": r"separation",
     "ctcf_and_insulation": r"(ctcf|cohesin|loop|closeness)_.*",
     "activity_by_closeness": r"activity_by_contact.*",
-    "gene_competition": r"(gene_|rival_promoters|promoters_(?!5kb_P)).*",
+    "gene_competition": r"(gene_(share|nearness)|rival_promoters|promoters_(?!5kb_P)).*",
     "enhancer_competition": r"(\w+_share|rival_activity|enhancers_25kb_P).*",
     "enhancer_activity": r"\w+_(0\.\d|[1-5])kb_E",
-    "promoter_activity": r"\w+_(0\.\d|[1-5])kb_P",
+    "promoter_activity": r"\w+_(0\.\d|[1-5])kb_P|gene_body_P",
     "surrounding_chromatin": r".*",
 }
 _RAISES = re.compile(

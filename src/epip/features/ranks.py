@@ -33,6 +33,7 @@ _LONG_TAILED = ("open", "H3K27ac")
 _SHORTEST_SPAN = 1_000_000
 # The few stray peaks of an absent chromosome must not all rank as its strongest.
 _MOST_PROMOTION = 3
+_CHANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def rank_track(assay: str, peaks: pl.DataFrame) -> dict[str, Ranked]:
     for chrom, (position, strength, reach) in sites.items():
         rank = np.maximum(
             mid_ranks(strength) / span_mb(position),
-            mid_ranks(strength, everywhere) / genome_mb / _MOST_PROMOTION,
+            mid_ranks(strength, everywhere) / genome_mb / _MOST_PROMOTION - _CHANCE,
         )
         weight = 1 / (1 + rank / scale) if assay in _LONG_TAILED else np.exp(-rank / scale)
         ranked[chrom] = Ranked(Points(position, weight), reach)

@@ -15,6 +15,9 @@ END = Column("end", ("chromEnd", "stop", "end position", "txEnd"), 2, numeric=Tr
 BED3 = (CHROM, START, END)
 
 _SPACED_THOUSANDS = r"^-?\d{1,3}([ '\u00a0\u202f]\d{3})+([.,]\d+)?$"
+# The SAM specification's rule for the name of a sequence.
+_CONTIG = r"^[0-9A-Za-z!#$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*$"
+_SUMMARY_ROW = r"(?i)^(totals?|sum|mean|average):?$"
 _STRANDS = {
     **dict.fromkeys(("+", "1", "+1", "plus", "forward"), "+"),
     **dict.fromkeys(("-", "\u2212", "\u2013", "-1", "minus", "reverse"), "-"),
@@ -58,6 +61,12 @@ def coordinates(table: Table, column: int | str) -> pl.Series:
 
 def chromosomes(table: Table, column: int | str = "chrom") -> pl.Series:
     names = table.text(column)
+    distinct = names.unique()
+    odd = distinct.filter(~distinct.str.contains(_CONTIG) | distinct.str.contains(_SUMMARY_ROW))
+    if len(odd):
+        table.refuse(
+            names.is_in(odd.implode()), "{} is not a chromosome", "Correct or remove the row", names
+        )
     return canonical_names(names)
 
 
@@ -99,8 +108,11 @@ def _counts_from_one(table: Table, span: pl.Series) -> bool:
 
 def _loose_coordinates(table: Table, cells: pl.Series) -> pl.Series:
     remedy = "Write coordinates as whole numbers, in full"
-    rounded = cells.str.contains(r"^\d[.,]\d{1,5}E\+\d+$")
-    table.refuse(rounded, f"{cells.name} is {{}}, which a spreadsheet has rounded", remedy, cells)
+    rounded = cells.str.contains(r"^\d[.,]\d\dE\+\d+$")
+    if rounded.all():  # Excel's Scientific format, set on the whole column.
+        table.refuse(
+            rounded, f"{cells.name} is {{}}, which a spreadsheet has rounded", remedy, cells
+        )
     grouped = cells.str.contains(r"^\d{1,3}([,.' \u00a0\u202f]\d{3})+$")
     unclear = grouped & cells.str.contains(r"^\d+\.000$")
     if not (grouped & ~unclear).any():

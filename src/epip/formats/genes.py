@@ -16,7 +16,7 @@ _ID_AND_SYMBOL = r"^(ENS[A-Z]*G\d+(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?)_(.+)$"
 
 
 def read_genes(source: Source) -> pl.DataFrame:
-    """`chrom start end strand tss gene gene_id name`, a row for each TSS, sorted.
+    """`chrom start end strand tss gene gene_id name length`, a row for each TSS, sorted.
 
     `name` is the gene as the file spells it; a name like `ENSG..._SYMBOL` gives both of the others.
     """
@@ -27,7 +27,8 @@ def read_genes(source: Source) -> pl.DataFrame:
             tss=pl.when(pl.col("strand") == "+").then("start").otherwise(pl.col("end") - 1)
         )
         .select("chrom", "start", "end", "strand", "tss", "gene", "gene_id", "name")
-        .sort(*order, "start", "end")
+        .with_columns(length=pl.col("end") - pl.col("start"))
+        .sort(*order, -pl.col("length"))
         .unique(order, keep="first", maintain_order=True)
     )
 

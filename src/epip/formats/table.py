@@ -88,9 +88,9 @@ def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
     data = lines.filter(~is_comment)
     if data.is_empty():
         raise _no_rows(source)
-    # A header may be written as the last comment above the data.
-    comments = lines.filter(is_comment, pl.col("line") < data["line"][0]).tail(3)
-    opening = pl.concat([comments, data.head(_LINES_TO_INSPECT)]).rows()
+    # A header may be written as a comment, under other comments or a title.
+    comments = lines.filter(is_comment, pl.col("line") < data["line"].head(10)[-1]).tail(30)
+    opening = sorted(pl.concat([comments, data.head(_LINES_TO_INSPECT)]).rows())
     layout = next(filter(None, (find_layout(opening, columns) for columns in shapes)), None)
     if layout is None:
         raise _unrecognised(source, shapes[0], *data.row(0))
@@ -139,7 +139,7 @@ def _split(source: Source, lines: pl.DataFrame, layout: Layout) -> Table:
         text = text.str.replace_all(r"\s+", " ").str.strip_chars()
     if not text.str.contains('"', literal=True).any():
         return Table(source, numbers, text.str.split(separator), layout.header, layout.positions)
-    reader = csv.reader(text.to_list(), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(text + "\n", delimiter=separator, skipinitialspace=True, strict=True)
     starts, rows = [0], []
     try:
         for cells in reader:

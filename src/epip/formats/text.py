@@ -1,6 +1,7 @@
 """Text files, plain or gzipped, as numbered lines within the stated limits."""
 
 import gzip
+import logging
 import zlib
 from collections.abc import Iterator
 
@@ -18,6 +19,8 @@ MAX_LINE_BYTES = 1 << 20
 _MAX_EXPANSION = 200
 _BLOCK_BYTES = 1 << 24
 _GZIP_MAGIC = b"\x1f\x8b"
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def byte_blocks(
@@ -88,14 +91,19 @@ def _whole_lines(blocks: Iterator[bytes], max_line: int) -> Iterator[bytes]:
         cut = held.rfind(b"\n") + 1 or held.rfind(b"\r", 0, -1) + 1
         if len(held) - cut > max_line:
             cut = len(held)  # Pass the overlong line on, to be refused with its number.
-        yield held[:cut]
+        if cut:
+            yield held[:cut]
         held = held[cut:] + block
     if held:
         yield held
 
 
 def _decode(block: bytes, source: Source) -> str:
-    text = UnicodeDammit(block, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    decoded = UnicodeDammit(block, user_encodings=["utf-8", "windows-1252"])
+    if (
+        (text := decoded.unicode_markup) is None
+        or "\0" in text
+        or decoded.contains_replacement_characters
+    ):
         raise input_error(source, "this is not a text file", "Give it as text, plain or gzipped")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -12,6 +12,7 @@ from epip.model.forest import Forest, Tree
 
 # The kernel sends a missing value where the lowest goes, so it is learned as the lowest.
 MISSING = -1e9
+_ROWS_FOR_BINS = 16_000
 
 
 @dataclass(frozen=True)
@@ -70,24 +71,30 @@ def fit_booster(problem: Problem, settings: Boosting, seed: int) -> tuple[Any, f
         "feature_fraction": settings.feature_share,
         "lambda_l2": 10,
         "max_delta_step": 3,
-        "max_bin": 63,
-        "bin_construct_sample_cnt": 20_000,
-        "use_missing": False,
-        "feature_pre_filter": False,
-        # One thread gives the same model on any machine; the workflows fit several at once.
-        "num_threads": 1,
         "deterministic": True,
         "force_col_wise": True,
-        "seed": seed,
-        "verbose": -1,
     }
+    shared: dict[str, Any] = {"max_bin": 63, "use_missing": False, "feature_pre_filter": False}
+    # One thread gives the same model on any machine; the workflows fit several at once.
+    shared |= {"num_threads": 1, "seed": seed, "verbose": -1}
+    rows = np.where(np.isnan(problem.rows), np.float32(MISSING), problem.rows)
+    bins = lightgbm.Dataset(rows[_rows_for_bins(problem, seed)], params=shared)
     data = lightgbm.Dataset(
-        np.where(np.isnan(problem.rows), np.float32(MISSING), problem.rows),
+        rows,
         problem.target,
-        weight=problem.weight,
+        bins,
+        problem.weight,
         init_score=problem.offset + intercept,
+        params=shared,
     )
-    return lightgbm.train(parameters, data, settings.trees), intercept
+    return lightgbm.train({**parameters, **shared}, data, settings.trees), intercept
+
+
+def _rows_for_bins(problem: Problem, seed: int) -> Ints:
+    """Half of them positives, so that thresholds are dense where the few positives lie."""
+    random, upper = np.random.default_rng(seed), problem.target > 0
+    classes = [np.flatnonzero(rows) for rows in (upper, ~upper) if rows.any()]
+    return np.concatenate([random.choice(rows, _ROWS_FOR_BINS // 2) for rows in classes])
 
 
 def forest_of_booster(booster: Any, intercept: float = 0.0) -> Forest:

@@ -7,6 +7,8 @@ import numpy as np
 from epip.arrays import Floats, Ints
 from epip.errors import import_extra
 
+_MOST_CALLS_PER_POSITIVE = 1.25
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -15,7 +17,7 @@ class Calibration:
     slope: float
     intercept: float
     threshold: float
-    """The probability from which a pair is called: that of the best F1."""
+    """The probability from which a pair is called: that of the best F1, short of overcalling."""
     precision: float
     recall: float
     average_precision: float
@@ -44,7 +46,10 @@ def calibrate(
     precision, recall, thresholds = metrics.precision_recall_curve(
         labels, score, sample_weight=weight
     )
-    best = int(np.argmax((precision * recall / np.maximum(precision + recall, 1e-12))[:-1]))
+    f1 = precision * recall / np.maximum(precision + recall, 1e-12)
+    # Where precision is low, the best F1 lies at many times more calls than there are positives.
+    modest = recall <= _MOST_CALLS_PER_POSITIVE * precision
+    best = int(np.argmax((f1 * modest + 1e-9 * precision)[:-1]))
     return Calibration(
         slope,
         intercept,

@@ -23,7 +23,7 @@ class Sample:
 
     @classmethod
     def of(cls, name: str, files: Iterable[tuple[str, Source]]) -> "Sample":
-        if not name.strip() or not name.isprintable():
+        if not name.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", name):
             raise EpipError(f"The sample name {shorten(name)} is blank or has control characters.")
         by_role: dict[str, tuple[Source, ...]] = {}
         for role, source in files:

@@ -9,7 +9,7 @@ import polars as pl
 from epip.arrays import Floats
 from epip.errors import EpipError
 from epip.evaluation import splits
-from epip.features.context import feature_names
+from epip.features.context import feature_names, positional_features
 from epip.features.views import INPUTS, KINDS, NO_ASSAY, View, least_view, supported_kinds, usable
 from epip.model import boosting
 from epip.model.calibration import Calibration, calibrate
@@ -35,9 +35,9 @@ def fit_member(
 ) -> Member:
     """With `corrects`, the member learns only what that ensemble gets wrong."""
     known = None if corrects is None else log_odds_of(corrects, examples)
-    forest = boosting.fit_boosted(examples.problem(known), settings, seed)
+    forest = boosting.fit_boosted(examples.problem(positional_features(), known), settings, seed)
     samples = tuple(sorted(examples.about["sample"].unique()))
-    return Member(forest, feature_names(), samples, labels_from, kinds=tuple(kinds))
+    return Member(forest, positional_features(), samples, labels_from, kinds=tuple(kinds))
 
 
 def log_odds_of(ensemble: Ensemble, examples: Examples) -> Floats:
@@ -71,7 +71,9 @@ def calibrations(scores: Sequence[pl.DataFrame], measured_on: str) -> dict[str, 
     measured = {}
     for kind in KINDS:
         if (rows := by_kind.get((kind,))) is not None and rows["label"].n_unique() == 2:
-            log_odds, label, weight, distance = (rows[name].to_numpy() for name in ("log_odds", "label", "weight", "distance"))
+            log_odds, label, weight, distance = (
+                rows[name].to_numpy() for name in ("log_odds", "label", "weight", "distance")
+            )
             measured[kind] = calibrate(log_odds, label, weight, distance, measured_on)
     return measured
 

@@ -16,8 +16,10 @@ from epip.model.seeds import random_for
 from epip.samples.assays import COHESIN
 from epip.workflows.lessons import Lesson, cells
 
-# Up to this many pairs, each is shown with every kind of input; above, with one.
-_FEW_PAIRS = 25_000
+# Up to this many positives, each is shown with every kind of input; above, with one.
+_FEW_POSITIVES = 1_000
+_NEGATIVES_PER_POSITIVE = 15
+_FEWEST_NEGATIVES = 3_000
 _OWN_VIEW_SHARE = 0.4
 _SHORT_GENE_LIST_SHARE = 0.12
 _CONTRAST = 2.0
@@ -47,18 +49,16 @@ class Examples:
         """The examples made from some of the lesson's pairs."""
         return self.where(chosen[self.about["pair"].to_numpy()])
 
-    def problem(self, known: Floats | None = None) -> Problem:
+    def problem(self, features: Sequence[str], known: Floats | None = None) -> Problem:
         """`known` is the log odds of a model that this one is to correct."""
-        about, directions = self.about, [direction(name) for name in feature_names()]
+        about, directions = self.about, list(map(direction, features))
+        rows = self.rows.take([feature_names().index(name) for name in features], axis=1)
         emphasis = about["emphasis"].to_numpy()
         if known is None and "percentile" in about.columns:
-            grade = 4 * about["percentile"].to_numpy() - 2
-            flat = np.zeros(len(about))
-            return Problem(
-                self.rows, grade, emphasis, flat, directions, about["cell"].to_numpy(), _CONTRAST
-            )
+            grade, cell = 4 * about["percentile"].to_numpy() - 2, about["cell"].to_numpy()
+            return Problem(rows, grade, emphasis, np.zeros(len(about)), directions, cell, _CONTRAST)
         offset = about["offset"].to_numpy() + (0 if known is None else known)
-        return Problem(self.rows, about["label"].to_numpy(), emphasis, offset, directions)
+        return Problem(rows, about["label"].to_numpy(), emphasis, offset, directions)
 
 
 def features_with(lesson: Lesson, view: View) -> Floats:
@@ -75,37 +75,45 @@ def draw_examples(lesson: Lesson, seed: int, kinds: Collection[str] = KINDS) -> 
     if lesson.is_graded:
         about = about.with_columns(lesson.pairs["percentile"], cell=cells(lesson.pairs))
     parts = []
-    for rows, view, emphasis in _showings(lesson, seed, kinds):
-        extra = {"kind": pl.lit(supported_kinds(view)[0]), "emphasis": pl.lit(emphasis)}
-        parts.append(
-            Examples(features_with(lesson[rows], view).T, about[rows].with_columns(**extra))
+    for rows, view, emphasis, negative_share in _showings(lesson, seed, kinds):
+        shown = about[rows].with_columns(
+            pl.col("offset") - np.log(negative_share),
+            kind=pl.lit(supported_kinds(view)[0]),
+            emphasis=pl.lit(emphasis),
         )
+        parts.append(Examples(features_with(lesson[rows], view).T, shown))
     return Examples.joined(parts)
 
 
 def _showings(
     lesson: Lesson, seed: int, wanted: Collection[str]
-) -> Iterator[tuple[Ints, View, float]]:
-    """Rows of one chromosome, the view to show them with, and their weight in the loss."""
-    own = lesson.evidence.context.view
+) -> Iterator[tuple[Ints, View, float, float]]:
+    """Rows of a chromosome, their view, their weight, and the share of negatives kept."""
+    own, is_positive = lesson.evidence.context.view, lesson.labels == 1
     kinds = [kind for kind in supported_kinds(own) if kind in wanted] or supported_kinds(own)[:1]
     random = random_for(seed, lesson.name, lesson.labels_from, "dropout")
-    groups = (
-        lesson.pairs.with_row_index("row").group_by("chrom", maintain_order=True).agg("row")["row"]
-    )
-    # A view costs a pass over its chromosome, so with many chromosomes each gets only a few.
-    count = min(len(kinds), max(3, -(-2 * len(kinds) // len(groups))))
-    upcoming = [kinds[i] for _ in range(len(groups)) for i in random.permutation(len(kinds))]
-    for group in groups:
-        rows = group.to_numpy()
-        if len(lesson) <= _FEW_PAIRS:
+    numbered = lesson.pairs.with_row_index("row")
+    chromosomes = [
+        rows.to_numpy()
+        for rows in numbered.group_by("chrom", maintain_order=True).agg("row")["row"]
+    ]
+    if is_positive.sum() <= _FEW_POSITIVES:
+        enough = max(_NEGATIVES_PER_POSITIVE * is_positive.sum(), _FEWEST_NEGATIVES)
+        share = min(enough / max(np.sum(~is_positive), 1), 1.0)
+        for rows in chromosomes:
             views = list(dict.fromkeys([own, *(_with_extras(own, kind, random) for kind in kinds)]))
-            yield from ((rows, view, 3 / max(len(views), 3)) for view in views)
-            continue
+            for view in views:
+                kept = is_positive[rows] | (random.random(len(rows)) < share)
+                yield rows[kept], view, 3 / max(len(views), 3), share
+        return
+    # A view costs a pass over its chromosome, so with many chromosomes each gets only a few.
+    count = min(len(kinds), max(3, -(-2 * len(kinds) // len(chromosomes))))
+    upcoming = [kinds[i] for _ in chromosomes for i in random.permutation(len(kinds))]
+    shares = [_OWN_VIEW_SHARE, *[(1 - _OWN_VIEW_SHARE) / count] * count]
+    for rows in chromosomes:
         views = [own, *(_with_extras(own, upcoming.pop(), random) for _ in range(count))]
-        shares = [_OWN_VIEW_SHARE, *[(1 - _OWN_VIEW_SHARE) / count] * count]
         chosen = random.choice(len(views), len(rows), p=shares)
-        yield from ((rows[chosen == i], view, 1.0) for i, view in enumerate(views))
+        yield from ((rows[chosen == i], view, 1.0, 1.0) for i, view in enumerate(views))
 
 
 def _with_extras(own: View, kind: str, random: np.random.Generator) -> View:

@@ -32,7 +32,7 @@ MAX_DISTANCE_LIMIT = 50_000_000
 _NO_GENES = pl.DataFrame(
     schema={
         **dict.fromkeys(("chrom", "strand", "gene", "gene_id", "name"), pl.String()),
-        **dict.fromkeys(("start", "end", "tss"), pl.Int64()),
+        **dict.fromkeys(("start", "end", "tss", "length"), pl.Int64()),
     }
 )
 

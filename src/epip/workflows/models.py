@@ -19,7 +19,7 @@ from epip.model.file import model_bytes, model_checksum, read_model
 from epip.model.partitions import BALANCES
 from epip.samples.assays import PAPER_ASSAYS
 
-ModelChoice: TypeAlias = "Model | str | os.PathLike[str] | None"
+ModelChoice: TypeAlias = "Model | Source | str | os.PathLike[str] | None"
 SHIPPED = "shipped"
 FEATURE_SETS = {"boosted": context.FEATURE_SET, "paper": paper.FEATURE_SET}
 
@@ -41,7 +41,7 @@ class OpenModel:
 def open_model(choice: ModelChoice) -> OpenModel:
     if isinstance(choice, Model):
         return OpenModel(choice)
-    if choice is None or (os.fspath(choice) == SHIPPED and not Path(SHIPPED).is_file()):
+    if choice is None or (choice == SHIPPED and not Path(SHIPPED).is_file()):
         return _shipped()
     return _read(Source.of(choice))
 

@@ -133,7 +133,10 @@ def _survey(run: Run, model: Model, evidence: Evidence) -> _Survey:
     counts, top = tally(Pairs.none())
     for more, links in tracked(run.workers.map(tally, pairs.blocks()), name, pairs.block_count):
         counts, top = counts + more, best(pl.concat([top, links]))
-    histograms = {t: Histograms(counts[i, 0], counts[i, 1], scorer.thresholds[t]) for i, t in enumerate(targets)}
+    histograms = {
+        t: Histograms(counts[i, 0], counts[i, 1], scorer.thresholds[t])
+        for i, t in enumerate(targets)
+    }
     readings = scorer.readings if isinstance(scorer, BoostedScorer) else {}
     scores = [
         {

@@ -120,7 +120,9 @@ _held: list[Any] = []
 def _hold(shared: Any) -> None:
     _held.append(shared)
     # loky takes 300 MB of growth for a leak and restarts the worker, but a sample is that large.
-    vars(import_extra("joblib.externals.loky.process_executor", "train"))["_MAX_MEMORY_LEAK_SIZE"] = 1 << 62
+    vars(import_extra("joblib.externals.loky.process_executor", "train"))[
+        "_MAX_MEMORY_LEAK_SIZE"
+    ] = 1 << 62
 
 
 def _with_held(function: Callable[[Any, T], R], item: T) -> R:

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --only-binary :all: -c constraints.txt
+
+.PHONY: demo test lint model accuracy speed paper
+
+demo: $(VENV)/.base
+	$(BIN)/epip demo
+
+test: $(VENV)/.test
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# These four need EPIP_DATA to name the folder of public data.
+model: $(VENV)/.test
+	$(BIN)/python -m benchmarks.build_model
+
+accuracy: $(VENV)/.test
+	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.conditions
+
+speed paper: $(VENV)/.test
+	$(BIN)/python -m benchmarks.$@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[test]'
+	touch $@ $(VENV)/.base

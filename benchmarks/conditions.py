@@ -1,0 +1,166 @@
+"""The tables of docs/comparing.md and the robustness table: K562 against GM12878, and controls."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+import epip
+from benchmarks import data
+from benchmarks.pages import publish
+from epip.evaluation.metrics import spearman
+from epip.formats.peaks import read_regions
+from epip.genome.promoters import promoters_of
+from epip.intervals.overlaps import overlaps_any
+from epip.pairs import ListedPairs
+from epip.workflows.compare import compare_samples
+from epip.workflows.labelling import loop_labeller
+from epip.workflows.workers import Workers, available_cores
+
+PAGE = "comparing.md"
+LINES = ("K562", "GM12878")
+LOCI = {"HBG1": "erythroid", "GATA1": "erythroid", "CD19": "B cell", "PAX5": "B cell"}
+SCORES = ("regulation", "contact")
+
+
+def compared(*evidences, by="regulation"):
+    run = replace(data.run("refseq"), workers=Workers(available_cores()))
+    return compare_samples(run, epip.load_model(), evidences, by)
+
+
+def agreement(links):
+    """Of the specific links whose evidence differs by line, the share on the same side."""
+    reference = data.run("refseq").reference
+    listed = ListedPairs.of(links, reference.genes)
+    samples = [data.evidence(line).sample for line in LINES]
+    labellers = [loop_labeller(sample.files["loops"], reference) for sample in samples]
+    loops = [
+        pl.concat(map(label, listed.blocks()))["label"].fill_null(0).to_numpy()[listed.restore] > 0
+        for label in labellers
+    ]
+    active = [
+        overlaps_any(promoters_of(links), read_regions(s.files["active_promoters"][0]))
+        for s in samples
+    ]
+    says_first = (links["specific_to"] == LINES[0]).to_numpy()
+    return [
+        f"{np.mean((says_first == a)[a != b]):.0%} of {np.sum(a != b):,}"
+        for a, b in (loops, active)
+    ]
+
+
+def two_lines():
+    rows = []
+    for score in SCORES:
+        found = compared(*(data.evidence(line, "refseq") for line in LINES), by=score)
+        specific = found.links.filter(status="specific")
+        rows.append(
+            (f"`{score}`", f"{len(found.links):,}", f"{len(specific):,}", *agreement(specific))
+        )
+        if score == "regulation":
+            counts = {
+                (gene, sample): f"{links} ({gained})"
+                for gene, sample, links, gained in found.genes.select(
+                    "gene", "sample", "links", "gained"
+                ).rows()
+            }
+            loci = [
+                (f"*{gene}*", lineage, *(counts.get((gene, line), "0 (0)") for line in LINES))
+                for gene, lineage in LOCI.items()
+            ]
+            publish(
+                PAGE,
+                "loci",
+                ("Gene", "Lineage", *(f"Links in {line} (specific)" for line in LINES)),
+                loci,
+            )
+    publish(
+        PAGE,
+        "agreement",
+        (
+            "Classed by",
+            "Called links",
+            "Specific",
+            "Agree with loops",
+            "Agree with active promoters",
+        ),
+        rows,
+    )
+
+
+def controls():
+    original = data.evidence("K562", "refseq")
+    tracks = original.tracks
+    changes = {
+        "Itself": tracks,
+        "Signal times 7.3": {a: t.with_columns(pl.col("signal") * 7.3) for a, t in tracks.items()},
+        "Without H3K27ac": {a: t for a, t in tracks.items() if a != "H3K27ac"},
+        "Without the weakest 30% of every assay's peaks": {
+            a: t.top_k(round(0.7 * len(t)), by="signal").sort("chrom", "start")
+            for a, t in tracks.items()
+        },
+    }
+    rows = []
+    for name, changed in changes.items():
+        links = compared(
+            original,
+            replace(original, tracks=changed, sample=replace(original.sample, name="changed")),
+        ).links
+        rows.append((name, f"{len(links):,}", f"{(links['status'] == 'specific').mean():.2%}"))
+    publish(PAGE, "controls", ("K562 against", "Called links", "Specific"), rows)
+
+
+def robustness():
+    """The same pairs of GM12878, scored from DNase and motifs under two accidents of the input."""
+    folder, peaks = data.folder(), data.evidence("GM12878").tracks["DNase"]
+    usual = {
+        "genes": folder / "genes/genes_hg19_refseq.bed.gz",
+        "tracks": {"DNase": peaks},
+        "ctcf_motifs": folder / "ctcf/motifs_hg19.bed.gz",
+    }
+    enhancers = peaks.filter(pl.col("chrom").is_in(["chr11", "chr13", "chr19"]))
+    before = epip.predict(enhancers=enhancers, max_distance=500_000, all_pairs=True, **usual)
+    pairs = before.select("chrom", "start", "end", "tss", "strand")
+
+    def scores(**changes):
+        return epip.predict(pairs=pairs, **{**usual, **changes})
+
+    alone = (
+        epip.predict(
+            pairs=pairs.filter(chrom=c), **{**usual, "tracks": {"DNase": peaks.filter(chrom=c)}}
+        )
+        for c in pairs["chrom"].unique(maintain_order=True)
+    )
+    changed = {
+        "Peaks of one chromosome at a time": pl.concat(alone),
+        "GENCODE genes for RefSeq": scores(genes=folder / "genes/genes_hg19_gencode.bed.gz"),
+        "Without the weakest 30% of peaks": scores(
+            tracks={"DNase": peaks.top_k(round(0.7 * len(peaks)), by="signal")}
+        ),
+        "Another peak caller (Hotspot regions for 150 bp peaks)": scores(
+            tracks={"DNase": next(folder.glob("dnase-panel/GM12878*"))}
+        ),
+    }
+    rows = []
+    for name, after in changed.items():
+        calls = before["regulation_call"], after["regulation_call"]
+        kept = (calls[0] & calls[1]).sum() / calls[0].sum()
+        rows.append(
+            (
+                name,
+                *(f"{spearman(before[s].to_numpy(), after[s].to_numpy()):.3f}" for s in SCORES),
+                f"{kept:.0%}",
+            )
+        )
+    publish(
+        "accuracy.md",
+        "robustness",
+        ("Change", "Spearman, `regulation`", "Spearman, `contact`", "`regulation` calls kept"),
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    two_lines()
+    controls()
+    robustness()

@@ -1,0 +1,125 @@
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import epip
+from epip.model.calibration import calibrate
+from epip.model.file import model_bytes
+from epip.workflows.lessons import Quota, thin
+from tests.helpers import source
+
+
+@pytest.fixture(scope="module")
+def inputs(both):
+    return {**both, "max_distance": 400_000}
+
+
+@pytest.fixture(scope="module")
+def model(inputs):
+    return epip.train(cells="resting", **inputs)
+
+
+def test_a_trained_model_beats_distance_on_another_sample(model, inputs):
+    table = epip.evaluate(model=model, cells="stimulated", **inputs).filter(test="all pairs")
+    ap = dict(table.select("method", "ap").rows())
+    assert ap["contact"] > 3 * ap["distance"]
+
+
+def test_it_scores_any_subset_and_hides_assays_that_it_never_saw(model, atac, sim):
+    alone = epip.predict(model=model, all_pairs=True, **atac)
+    more = {**atac["tracks"], "H3K4me3": sim / "resting.H3K27ac.narrowPeak"}
+    assert alone.columns[-2:] == ["contact", "contact_call"]
+    assert_frame_equal(epip.predict(model=model, all_pairs=True, **{**atac, "tracks": more}), alone)
+
+
+def test_the_same_seed_gives_the_same_bytes_on_any_number_of_threads(atac, sim):
+    inputs = {
+        **atac,
+        "tracks": {**atac["tracks"], "loops": sim / "resting.loops.bedpe"},
+        "max_distance": 100_000,
+    }
+    assert model_bytes(epip.train(threads=1, **inputs)) == model_bytes(
+        epip.train(threads=3, **inputs)
+    )
+
+
+def test_updating_the_shipped_model_with_crispr_results(atac, sim, tmp_path):
+    near = epip.predict(all_pairs=True, max_distance=60_000, **atac)
+    # A world in which only enhancers 20 to 40 kb away regulate.
+    truth = near.select(
+        "chrom", "start", "end", "tss", label=pl.col("distance").is_between(20_000, 40_000)
+    )
+    path = tmp_path / "mine.epip"
+    epip.save_model(epip.load_model(), path)
+    epip.update(path, pairs=truth, output=path, **atac)
+    after = epip.predict(model=path, all_pairs=True, max_distance=60_000, **atac)
+
+    def lift(links):
+        return links.filter(truth["label"])["regulation"].mean() / links["regulation"].mean()
+
+    assert lift(after) > 1.3 * lift(near)
+    assert after["contact"].equals(near["contact"])
+    other_kind = {**atac, "tracks": {"H3K27ac": sim / "resting.H3K27ac.narrowPeak"}}
+    assert_frame_equal(epip.predict(model=path, **other_kind), epip.predict(**other_kind))
+    assert [record["command"] for record in epip.load_model(path).history] == [
+        "make model",
+        "update",
+    ]
+
+
+def test_training_on_a_matrix_of_one_chromosome(atac, write):
+    first, second = np.triu_indices(480, 1)
+    near = second - first < 14
+    first, second = first[near], second[near]
+    contact = np.random.default_rng(0).lognormal(0, 0.3, len(first)) / (second - first)
+    folder = write(
+        "m/chr1_25kb.KRobserved", zip(first * 25_000, second * 25_000, contact, strict=True)
+    ).parent
+    model = epip.train(
+        **{**atac, "tracks": {**atac["tracks"], "contacts": folder}}, max_distance=200_000
+    )
+    assert set(epip.info(model)["measured_on"]) == {
+        "enriched labels of sample, stretches of one chromosome held out"
+    }
+
+
+def test_too_few_positives_are_refused(atac):
+    pairs = [
+        ("chrom", "start", "end", "tss", "label"),
+        ("chr1", 1, 2, 500, 1),
+        ("chr1", 1, 2, 900, 0),
+    ]
+    with pytest.raises(epip.EpipError, match="Only 1 positive"):
+        epip.train(pairs=source(pairs), **atac)
+
+
+def test_calibration_recovers_the_true_probabilities():
+    random = np.random.default_rng(0)
+    log_odds = random.normal(size=40_000)
+    labels = (random.random(len(log_odds)) < 1 / (1 + np.exp(2 - 3 * log_odds))).astype(int)
+    found = calibrate(log_odds, labels, np.ones(len(labels)), log_odds, "")
+    assert (found.slope, found.intercept) == pytest.approx((3, -2), abs=0.1)
+    called = found.probability(log_odds) >= found.threshold
+    assert (found.precision, found.recall) == pytest.approx(
+        (labels[called].mean(), called[labels == 1].mean())
+    )
+
+
+def test_thinning_keeps_to_its_quota_and_its_weights_undo_it():
+    random = np.random.default_rng(0)
+    pairs = pl.DataFrame(
+        {
+            "distance": random.integers(0, 2_000_000, 200_000),
+            "label": (random.random(200_000) < 0.02).astype(np.int8),
+            "weight": 1.0,
+        }
+    )
+    kept = thin(pairs.iter_slices(7_000), Quota(1_000, 10_000, favour_near=True), 0, "A")
+    assert kept["label"].value_counts().sort("label")["count"].to_list() == [10_000, 1_000]
+    for part in (
+        pl.col("label") == 1,
+        pl.col("distance") < 200_000,
+        pl.col("distance") > 1_000_000,
+    ):
+        assert kept.filter(part)["weight"].sum() == pytest.approx(len(pairs.filter(part)), rel=0.08)

@@ -1,0 +1,174 @@
+"""A pair's score must not depend on accidents of the input."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import epip
+from epip import pairs
+from tests.helpers import peak_frame, rows_of, source
+
+ASSAYS = ("ATAC", "H3K27ac", "CTCF")
+KEY = ["chrom", "start", "end", "tss"]
+SCORES = ["contact", "regulation"]
+few = settings(max_examples=6)
+
+
+@pytest.fixture(scope="module")
+def tracks(sim):
+    return {assay: peak_frame(sim / f"resting.{assay}.narrowPeak") for assay in ASSAYS}
+
+
+@pytest.fixture(scope="module")
+def predict(sim, tracks):
+    usual = {"genes": sim / "genes.bed", "ctcf_motifs": sim / "ctcf_motifs.bed", "tracks": tracks}
+    return lambda **changes: epip.predict(
+        **{**usual, "all_pairs": True, "max_distance": 300_000, **changes}
+    )
+
+
+@pytest.fixture(scope="module")
+def everything(predict):
+    return predict()
+
+
+def assert_scores_as_in(part, whole):
+    assert len(part)
+    expected = part.select(KEY).join(whole, on=KEY, how="left", maintain_order="left")
+    assert_frame_equal(part.select(SCORES), expected.select(SCORES), check_exact=True)
+
+
+@few
+@given(st.tuples(*[st.floats(1e-4, 1e5)] * 3), st.integers(0, 99))
+def test_scale_of_signal_and_order_of_rows(predict, tracks, everything, factors, seed):
+    changed = {
+        assay: tracks[assay]
+        .with_columns(pl.col("signal") * factor)
+        .sample(fraction=1, shuffle=True, seed=seed)
+        for assay, factor in zip(ASSAYS[::-1], factors, strict=True)
+    }
+    assert_frame_equal(predict(tracks=changed), everything, check_exact=True)
+
+
+@few
+@given(st.integers(1, 40), st.integers(0, 99))
+def test_which_enhancers_are_asked_for(predict, everything, count, seed):
+    chosen = everything.select("chrom", "start", "end").sample(count, seed=seed)
+    assert_scores_as_in(predict(enhancers=chosen), everything)
+
+
+@few
+@given(st.integers(1, 300), st.integers(0, 99))
+def test_listed_pairs_keep_their_rows_order_columns_and_scores(predict, everything, count, seed):
+    chosen = everything.sample(count, with_replacement=True, seed=seed)
+    listed = predict(pairs=chosen.select(*KEY, note=pl.lit("007"), distance=1), all_pairs=False)
+    assert_frame_equal(
+        listed,
+        chosen.with_columns(note=pl.lit("007"), distance_input=pl.lit(1, pl.Int64)),
+        check_exact=True,
+    )
+
+
+def test_peaks_of_one_chromosome(predict, tracks, everything):
+    part = predict(tracks={assay: peaks.filter(chrom="chr2") for assay, peaks in tracks.items()})
+    assert_frame_equal(part, everything.filter(chrom="chr2"), check_exact=True)
+
+
+def test_reach_threads_and_size_of_blocks(predict, everything, monkeypatch):
+    monkeypatch.setattr(pairs, "BLOCK_PAIRS", 997)
+    assert_frame_equal(predict(threads=3), everything, check_exact=True)
+    assert_scores_as_in(predict(max_distance=40_000, min_distance=5_000, threads=1), everything)
+
+
+def test_a_mirrored_genome_has_nearly_the_same_scores(sim, predict, tracks, everything):
+    size = 20_000_000
+
+    def mirror(table):
+        return table.with_columns(start=size - pl.col("end"), end=size - pl.col("start"))
+
+    def stranded(name):
+        return source(
+            [
+                (c, size - int(e), size - int(s), n, v, "+-"[d == "+"])
+                for c, s, e, n, v, d in rows_of(sim / name)
+            ]
+        )
+
+    found = predict(
+        genes=stranded("genes.bed"),
+        ctcf_motifs=stranded("ctcf_motifs.bed"),
+        tracks={a: mirror(t) for a, t in tracks.items()},
+    )
+    joined = mirror(found).join(everything, on=["chrom", "start", "end", "gene"])
+    assert len(joined) == len(everything)
+    for score in SCORES:
+        assert np.corrcoef(joined[score], joined[f"{score}_right"])[0, 1] > 0.999
+
+
+def test_a_short_gene_list_is_announced_and_its_length_does_not_matter(sim, predict, caplog):
+    genes = rows_of(sim / "genes.bed")
+    longer, shorter = predict(genes=source(genes[::8])), predict(genes=source(genes[::24]))
+    assert "gene list is too short" in caplog.text
+    assert_scores_as_in(shorter, longer)
+
+
+def test_without_an_assay_the_score_follows_distance_alone(sim, predict, caplog):
+    found = predict(tracks=None, ctcf_motifs=None, enhancers=sim / "enhancers.bed")
+    assert "distance alone" in caplog.text
+    apart = ((pl.col("start") + pl.col("end")) // 2 - pl.col("tss")).abs()
+    ordered = found.sort(apart)
+    assert ordered["regulation"].is_sorted(descending=True)
+    assert ordered["regulation"][0] > 10 * ordered["regulation"][-1]
+
+
+@pytest.mark.parametrize(
+    ("assays", "kind"),
+    [
+        ({"ATAC": "ATAC"}, "accessibility + motifs"),
+        ({"H3K27ac": "H3K27ac"}, "H3K27ac"),
+        ({"DNase": "ATAC", "RAD21": "CTCF"}, "accessibility + CTCF + motifs"),
+        ({"H3K4me1": "H3K27ac"}, "another active mark"),
+        ({"CTCF": "CTCF", "H3K27me3": "H3K27ac"}, "CTCF + motifs"),
+    ],
+)
+def test_any_subset_of_assays_works_and_says_what_to_expect(
+    sim, predict, tracks, caplog, assays, kind
+):
+    caplog.set_level("INFO", "epip")
+    found = predict(
+        tracks={name: tracks[like] for name, like in assays.items()},
+        enhancers=sim / "enhancers.bed",
+    )
+    assert f"with {kind}, held-out precision" in caplog.text
+    assert 0 < found["regulation_call"].mean() < 0.5
+    assert found["regulation"].is_between(0, 1).all()
+
+
+def test_pairs_are_those_of_the_definition(sim, predict):
+    enhancers = [(c, int(s), int(e)) for c, s, e in rows_of(sim / "enhancers.bed")[:60]]
+    genes = [
+        (c, n, (int(s) - 1000, int(s) + 100) if d == "+" else (int(e) - 100, int(e) + 1000))
+        for c, s, e, n, _, d in rows_of(sim / "genes.bed")
+    ]
+    enhancers += [
+        ("chr1", genes[0][2][1] - 1, genes[0][2][1] + 9),
+        ("chr1", genes[0][2][1], genes[0][2][1] + 9),
+    ]
+    expected = set()
+    for chrom, start, end in enhancers:
+        gaps = {name: max(low - end, start - high) for c, name, (low, high) in genes if c == chrom}
+        others = "promoter" if min(gaps.values()) < 0 else "distal"
+        expected |= {
+            (start, name, max(gap, 0), "self-promoter" if gap < 0 else others)
+            for name, gap in gaps.items()
+            if gap <= 300_000
+        }
+    assert (
+        set(
+            predict(enhancers=source(enhancers)).select("start", "gene", "distance", "class").rows()
+        )
+        == expected
+    )

@@ -1,0 +1,204 @@
+"""Formats that other tools open, and files that appear whole or not at all."""
+
+import gzip
+import hashlib
+import json
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import bioframe
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import epip
+from tests.helpers import EPIP, in_subprocess, rows_of, source
+
+COLUMNS = (
+    "chrom start end class gene gene_id tss strand distance sample contact contact_call "
+    "regulation regulation_call"
+)
+
+
+def test_called_links_are_the_called_rows_of_all_pairs(atac, links):
+    assert links.columns == COLUMNS.split()
+    assert_frame_equal(
+        epip.predict(all_pairs=True, **atac).filter(
+            pl.col("contact_call") | pl.col("regulation_call")
+        ),
+        links,
+    )
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.TSV.GZ", "out.csv", "new/folder/out.parquet"])
+def test_the_suffix_picks_the_format(atac, links, tmp_path, name):
+    epip.predict(output=(path := tmp_path / name), **atac)
+    if "parquet" in name:
+        found = pl.read_parquet(path)
+    else:
+        content = gzip.decompress(path.read_bytes()) if "GZ" in name else path.read_bytes()
+        found = pl.read_csv(content, separator="," if "csv" in name else "\t", schema=links.schema)
+    assert_frame_equal(found, links, check_exact=True)
+
+
+def test_bedpe(atac, links, tmp_path):
+    epip.predict(output=tmp_path / "out.bedpe", cells="my sample", **atac)
+    table = bioframe.read_table(
+        tmp_path / "out.bedpe", schema="bedpe", comment="#", usecols=range(10)
+    )
+    assert (
+        list(zip(table.start1, table.end1, table.start2, table.name, table.strand2, strict=True))
+        == links.select("start", "end", "tss", "gene", "strand").rows()
+    )
+    assert (table.end2 - table.start2 == 1).all()
+    assert list(table.score) == pytest.approx(links["regulation"].to_list())
+
+
+def test_ucsc_interact(atac, links, tmp_path):
+    epip.predict(output=tmp_path / "out.interact", cells="my sample", **atac)
+    track, *lines = (tmp_path / "out.interact").read_text().splitlines()
+    assert track.startswith("track type=interact ")
+    for line, link in zip(lines, links.iter_rows(named=True), strict=True):
+        chrom, low, high, _, score, value, experiment, _, *ends = line.split()
+        assert len(ends) == 10
+        assert (chrom, *map(int, ends[1:3]), int(ends[6])) == (
+            ends[0],
+            link["start"],
+            link["end"],
+            link["tss"],
+        )
+        assert (int(low), int(high)) == (
+            min(int(ends[1]), int(ends[6])),
+            max(int(ends[2]), int(ends[7])),
+        )
+        assert abs(int(score) - 1000 * float(value)) <= 0.501
+        assert (experiment, ends[8], ends[9]) == ("my_sample", link["gene"], link["strand"])
+
+
+def test_e2g(atac, links, tmp_path):
+    epip.predict(output=tmp_path / "out.tsv.gz", format="e2g", **atac)
+    table = pl.read_csv(tmp_path / "out.tsv.gz", separator="\t")
+    assert table.columns[:7] == ["chr", "start", "end", "name", "TargetGene", "CellType", "Score"]
+    assert (
+        table.select("chr", "start", "TargetGene", "CellType").rows()
+        == links.select("chrom", "start", "gene", "sample").rows()
+    )
+
+
+def test_a_name_that_reads_as_a_formula_stays_text(tmp_path):
+    genes = source([("chr1", 5_000, 6_000, "=HYPERLINK(1)", 0, "-")])
+    epip.predict(
+        genes=genes,
+        enhancers=source([("chr1", 1, 9)]),
+        tracks={"CTCF": genes},
+        cells="+dox",
+        all_pairs=True,
+        output=tmp_path / "o.tsv",
+    )
+    row = dict(zip(*rows_of(tmp_path / "o.tsv"), strict=True))
+    assert (row["gene"], row["strand"], row["sample"]) == ("'=HYPERLINK(1)", "-", "+dox")
+
+
+def test_provenance_lies_beside_the_result(atac, tmp_path):
+    def sha256(path):
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+
+    epip.predict(output=tmp_path / "out.tsv", max_distance=9_000, **atac)
+    record = json.loads((tmp_path / "out.tsv.provenance.json").read_text())
+    assert [entry["sha256"] for entry in record["inputs"]] == [
+        sha256(atac["genes"]),
+        sha256(atac["tracks"]["ATAC"]),
+    ]
+    assert record["result_sha256"] == sha256(tmp_path / "out.tsv")
+    assert record["options"]["max_distance"] == 9_000
+    assert len(record["model_sha256"]) == 64
+    paired = epip.predict(all_pairs=True, max_distance=9_000, **atac).n_unique(["chrom", "start"])
+    assert (
+        record["samples"]["sample"]["dropped"][0]["count"]
+        == len({tuple(row[:3]) for row in rows_of(atac["tracks"]["ATAC"])}) - paired
+    )
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_leaves_the_earlier_file(atac_options, write, how):
+    output = write("out/links.tsv", "earlier")
+    many = write("many.bed", [("chr1", at, at + 50) for at in range(0, 12_000_000, 40)])
+    with subprocess.Popen(
+        [*EPIP, "predict", *atac_options, "-e", many, "-o", output], stderr=subprocess.PIPE
+    ) as process:
+        while len(list(output.parent.iterdir())) == 1 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(how)
+        said = process.stderr.read().decode()
+    assert process.returncode == (-how if how == signal.SIGKILL else 130)
+    assert "Traceback" not in said
+    assert output.read_text() == "earlier"
+    assert len(list(output.parent.iterdir())) == (2 if how == signal.SIGKILL else 1)
+
+
+def _full_disk():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
+
+
+@pytest.mark.parametrize("command", ["predict", "update"])
+def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, tmp_path):
+    model, loops = tmp_path / "earlier.epip", sim / "resting.loops.bedpe"
+    trained = epip.train(
+        method="paper",
+        output=model,
+        genes=atac["genes"],
+        enhancers=sim / "enhancers.bed",
+        tracks={"loops": loops},
+        cells="first",
+    )
+    epip.predict(model=trained, **atac)  # Compiles what the run below could not cache.
+    epip.predict(**atac)
+    before = model.read_bytes()
+    extra = [model, "--track", f"loops={loops}", "--threads", 1] if command == "update" else []
+    done = in_subprocess(command, *extra, *atac_options, "-o", model, preexec_fn=_full_disk)
+    assert done.returncode == 1
+    assert b"earlier.epip: cannot be written (File too large)" in done.stderr
+    assert model.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [model]
+
+
+def test_a_closed_pipe_is_no_error_message(atac_options):
+    with subprocess.Popen(
+        [*EPIP, "predict", *atac_options, "--all"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        assert process.stdout.readline().startswith(b"chrom\t")
+        process.stdout.close()
+        said = process.stderr.read().decode().lower()
+    assert "error" not in said
+    assert process.returncode == 141
+
+
+def _modules_after(code):
+    script = f"import sys, epip.cli\n{code}\nprint(*sys.modules, file=sys.stderr)"
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, check=True
+        ).stderr.split()
+    )
+
+
+def test_help_loads_no_heavy_library():
+    loaded = _modules_after("epip.cli.run(['--help']); epip.cli.run(['predict', '--help'])")
+    assert "cyclopts" in loaded
+    assert loaded.isdisjoint({"numpy", "polars", "numba", "pandas", "matplotlib", "pydantic"})
+
+
+def test_a_second_run_compiles_nothing_and_loads_no_training_library(atac, atac_options, links):
+    code = (
+        "from numba.core import event\n"
+        "with event.install_recorder('numba:compile') as seen:\n"
+        f"    assert epip.cli.run({['predict', *map(str, atac_options)]}) == 0\n"
+        "assert not seen.buffer, seen.buffer[0][1].data"
+    )
+    assert _modules_after(code).isdisjoint(
+        {"sklearn", "lightgbm", "bioframe", "matplotlib", "pandas"}
+    )
