@@ -1,12 +1,15 @@
 """Small things that several test files need."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 
 from epip.formats.source import Source
 
+ROOT = Path(__file__).parents[1]
 EPIP = [sys.executable, "-m", "epip"]
 
 
@@ -27,6 +30,10 @@ def peak_frame(path):
     return table.select(
         chrom=pl.nth(0), start=pl.nth(1), end=pl.nth(2), signal=pl.nth(6).cast(pl.Float64)
     )
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 def in_subprocess(*arguments, **options):

@@ -55,4 +55,5 @@ class Journal:
     def kept(self, things: str, before: int, after: int, reason: str) -> None:
         """Count what a filter dropped; `reason` describes the dropped ones."""
         self.dropped.append({"what": things, "count": before - after, "reason": reason})
-        self.note(f"kept {after:,} of {before:,} {things} ({before - after:,} {reason})")
+        why = f" ({before - after:,} {reason})" if after < before else ""
+        self.note(f"kept {after:,} of {before:,} {things}{why}")

@@ -14,7 +14,7 @@ from epip.features.context import context_features
 from epip.features.landscape import Landscape
 from epip.features.matrix import FeatureMatrix
 from epip.features.paper import partition_name
-from epip.features.views import NO_ASSAY, View, least_view, supported_kinds, usable
+from epip.features.views import BINDERS, NO_ASSAY, View, least_view, supported_kinds, usable
 from epip.model.calibration import Calibration
 from epip.model.ensemble import MAJORITY, Ensemble, Model
 from epip.pairs import Pairs
@@ -98,6 +98,8 @@ class BoostedScorer:
             )
         for name, reading in self.readings.items():
             known = reading.calibration
+            if name == "contact" and view and view.isdisjoint({"motifs", *BINDERS}):
+                journal.warn("contact is weak without CTCF, cohesin or motifs (--fasta)")
             journal.note(
                 f"{name} is called from {known.threshold:.2f}; with {reading.kind}, held-out "
                 f"precision was {known.precision:.2f} and recall {known.recall:.2f} "

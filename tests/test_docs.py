@@ -1,0 +1,95 @@
+"""The README's and the tutorial's commands run as they are written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT, code_blocks, rows_of
+
+
+def shell(script, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=folder,
+        env={**os.environ, "PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def readme_commands():
+    return [
+        line.partition("#")[0].strip()
+        for block in code_blocks("README.md", "sh")
+        for line in block.splitlines()
+    ]
+
+
+def test_the_tutorial(tmp_path):
+    (script,) = code_blocks("docs/tutorial.md", "python")
+    printed = shell(
+        "".join(code_blocks("docs/tutorial.md", "sh")) + f"python <<'END'\n{script}END\n", tmp_path
+    )
+    assert "SIM12" in printed
+    assert [row[4] for row in rows_of(tmp_path / "tutorial/hits.tsv") if row[0] == "rs2"] == [
+        "in no enhancer"
+    ] * 2
+
+
+def test_from_peaks_and_a_gtf_to_a_plot(sim, write, tmp_path):
+    names = {"SIM9": "MYC"}
+    genes = [
+        (
+            c,
+            "sim",
+            "gene",
+            int(s) + 1,
+            e,
+            ".",
+            d,
+            ".",
+            f'gene_id "{n}"; gene_name "{names.get(n, n)}";',
+        )
+        for c, s, e, n, _, d in rows_of(sim / "genes.bed")
+    ]
+    write("genes.gtf", genes)
+    shutil.copy(sim / "resting.ATAC.narrowPeak", tmp_path / "peaks.narrowPeak")
+    shell("\n".join(command for command in readme_commands() if "genes.gtf" in command), tmp_path)
+    assert len(rows_of(tmp_path / "links.tsv")) > 100
+    assert (tmp_path / "MYC.png").stat().st_size > 10_000
+
+
+@pytest.mark.usefixtures("data")
+def test_the_real_example(tmp_path):
+    shell("\n".join(command for command in readme_commands() if "K562" in command), tmp_path)
+    assert (tmp_path / "HBG1.png").stat().st_size > 10_000
+
+
+def test_no_other_command_is_in_the_readme():
+    """`test_install` runs the first two, and the third runs this."""
+    others = [
+        command
+        for command in readme_commands()
+        if "genes.gtf" not in command and "K562" not in command
+    ]
+    assert others == ["pip install .", "make demo", "make test"]
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ], (page, anchor)
