@@ -14,9 +14,9 @@ from epip.features.context import feature_names
 from epip.features.views import least_view, supported_kinds
 from epip.model import boosting
 from epip.model.ensemble import Ensemble
-from epip.workflows.boosted import fit_member
-from epip.workflows.dropout import features_with
-from epip.workflows.trials import with_baselines
+from epip.workflows.testing.trials import with_baselines
+from epip.workflows.training.boosted import fit_member
+from epip.workflows.training.dropout import features_with
 
 PAGE = "accuracy.md"
 BENGI_TRAINED_ON = ("GM12878", "HeLa")

@@ -13,8 +13,9 @@ from epip.features.views import INPUTS, KINDS
 from epip.formats.source import Source
 from epip.model.ensemble import Ensemble, Model
 from epip.provenance import Provenance
-from epip.workflows.boosted import calibrations, held_out_scores
-from epip.workflows.lessons import Lesson, Quota
+from epip.workflows.training.boosted import calibrations, held_out_scores
+from epip.workflows.training.lessons import Lesson
+from epip.workflows.training.thinning import Quota
 
 SHIPPED = Path(epip.__file__).with_name("shipped.epip")
 # Each fold tests one line that has every assay, so that every kind of input is measured.

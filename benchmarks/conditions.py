@@ -13,9 +13,9 @@ from epip.formats.peaks import read_regions
 from epip.genome.promoters import promoters_of
 from epip.intervals.overlaps import overlaps_any
 from epip.pairs import ListedPairs
-from epip.workflows.compare import compare_samples
-from epip.workflows.labelling import loop_labeller
-from epip.workflows.workers import Workers, available_cores
+from epip.workflows.prediction.comparison import compare_samples
+from epip.workflows.runs.workers import Workers, available_cores
+from epip.workflows.training.labelling import loop_labeller
 
 PAGE = "comparing.md"
 LINES = ("K562", "GM12878")

@@ -16,17 +16,11 @@ from epip.intervals.overlaps import overlaps_any
 from epip.pairs import MAX_DISTANCE, PAPER_MIN_DISTANCE, NearbyPairs
 from epip.progress import Journal
 from epip.samples import elements
-from epip.workflows.evidence import Evidence, load_evidence
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.labelling import Labelling
-from epip.workflows.lessons import (
-    ALL_IN_REASON,
-    Lesson,
-    Quota,
-    labelled_blocks,
-    listed_lesson,
-    thin,
-)
+from epip.workflows.runs.evidence import Evidence, load_evidence
+from epip.workflows.runs.inputs import Inputs, Run, resolve
+from epip.workflows.training.labelling import Labelling
+from epip.workflows.training.lessons import Lesson, labelled_blocks, listed_lesson
+from epip.workflows.training.thinning import ALL_IN_REASON, Quota, thin
 
 LOOP_LINES = ("GM12878", "HUVEC", "HeLa", "IMR90", "K562", "NHEK")
 BENGI_LINES = ("GM12878", "HeLa", "IMR90", "K562", "NHEK")
@@ -93,8 +87,10 @@ def own_peak_loops(line: str, quota: Quota) -> Lesson:
 def active_fantom_loops(line: str) -> Lesson:
     """The paper's candidate pairs, labelled by the line's loops."""
     found = evidence(line)
-    enhancers = elements.active_enhancers(fantom(), found.sample, found.tracks, found.journal)
-    promoters = elements.active_promoters(found.reference.promoters, found.sample, found.journal)
+    enhancers = elements.active_enhancers(
+        fantom(), found.sample, found.tracks, found.reference, found.journal
+    )
+    promoters = elements.active_promoters(found.reference, found.sample, found.journal)
     distances = (PAPER_MIN_DISTANCE, MAX_DISTANCE)
     return _lesson(found, enhancers, promoters, "loops", ALL_IN_REASON, distances)
 
@@ -175,7 +171,9 @@ def presumed_negatives(silent: int, closed: int) -> Lesson:
         [
             near_pairs(own, promoters.filter(pl.col("gene").is_in(no_rna.implode())), silent),
             near_pairs(
-                shut, elements.active_promoters(promoters, found.sample, found.journal), closed
+                shut,
+                elements.active_promoters(found.reference, found.sample, found.journal),
+                closed,
             ),
         ]
     )

@@ -29,7 +29,7 @@ from epip.formats.source import Source
 from epip.formats.variants import read_variants
 from epip.genome.motifs import scan
 from epip.samples.sheet import read_sheet
-from epip.workflows.models import open_model
+from epip.workflows.runs.models import open_model
 
 _STORED = Path(__file__).parents[1] / "tests/format_1"
 _TOKENS = [

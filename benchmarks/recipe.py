@@ -11,10 +11,10 @@ from epip.features.activity import GENE_BODY
 from epip.features.views import KINDS
 from epip.model import boosting
 from epip.model.ensemble import Ensemble, Member
-from epip.workflows.boosted import fit_member, log_odds_of
-from epip.workflows.dropout import Examples, draw_examples
-from epip.workflows.lessons import Quota
-from epip.workflows.workers import Workers, available_cores
+from epip.workflows.runs.workers import Workers, available_cores
+from epip.workflows.training.boosted import fit_member, log_odds_of
+from epip.workflows.training.dropout import Examples, draw_examples
+from epip.workflows.training.thinning import Quota
 
 SEED = 0
 WORKERS = Workers(available_cores())
@@ -24,8 +24,8 @@ MATRIX_QUOTA = Quota(10_000, 60_000, favour_near=True)
 # Loop lists say which pairs stand out genome-wide, BENGI which gene an anchored enhancer reaches,
 # and the matrices how contact varies short of a loop, which is where samples differ.
 CONTACT_PARTS = {
-    "loops": (0.6, replace(boosting.MANY_POSITIVES, trees=280, rate=0.07)),
-    "BENGI": (0.4, replace(boosting.MANY_POSITIVES, trees=220, leaves=16)),
+    "loops": (0.45, replace(boosting.MANY_POSITIVES, trees=280, rate=0.07)),
+    "BENGI": (0.55, replace(boosting.MANY_POSITIVES, trees=220, leaves=16)),
     "enriched": (0.8, boosting.GRADED),
 }
 # Half of `regulation` is one forest for all inputs, and half a forest for the inputs at hand.

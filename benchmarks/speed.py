@@ -19,8 +19,8 @@ from epip.features.context import feature_names
 from epip.model import adaboost, boosting
 from epip.model.forest import LEAF
 from epip.model.partitions import draw_rows
-from epip.workflows.dropout import features_with
-from epip.workflows.lessons import Quota
+from epip.workflows.training.dropout import features_with
+from epip.workflows.training.thinning import Quota
 
 PAGE = "speed.md"
 KIND = "all assays + motifs"

@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 import epip
 from epip.model.calibration import calibrate
 from epip.model.file import model_bytes
-from epip.workflows.lessons import Quota, thin
+from epip.workflows.training.thinning import Quota, thin
 from tests.helpers import source
 
 

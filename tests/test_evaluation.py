@@ -10,7 +10,7 @@ import epip
 from epip.evaluation.metrics import Outcomes, figures, spearman
 from epip.evaluation.rivals import _signal_per_base
 from epip.intervals.overlaps import Intervals
-from epip.workflows import contenders
+from epip.workflows.testing import contenders
 from tests.helpers import source
 
 verdicts = st.lists(

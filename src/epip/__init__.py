@@ -12,27 +12,27 @@ from epip.errors import EpipError
 
 if TYPE_CHECKING:
     from epip.model.ensemble import Model
-    from epip.workflows.batch import SamplesFailedError
     from epip.workflows.compare import compare
     from epip.workflows.demo import demo
     from epip.workflows.describe import features, label
     from epip.workflows.evaluate import evaluate
     from epip.workflows.explain import explain
     from epip.workflows.fetch import fetch
-    from epip.workflows.inputs import Inputs
-    from epip.workflows.models import info, load_model, save_model
     from epip.workflows.plot import plot
     from epip.workflows.predict import predict
+    from epip.workflows.prediction.batch import SamplesFailedError
     from epip.workflows.report import report
+    from epip.workflows.runs.inputs import Inputs
+    from epip.workflows.runs.models import info, load_model, save_model
     from epip.workflows.train import train, update
     from epip.workflows.variants import variants
 
 _MODULES = {
     "model.ensemble": ("Model",),
-    "workflows.batch": ("SamplesFailedError",),
+    "workflows.prediction.batch": ("SamplesFailedError",),
     "workflows.describe": ("features", "label"),
-    "workflows.inputs": ("Inputs",),
-    "workflows.models": ("info", "load_model", "save_model"),
+    "workflows.runs.inputs": ("Inputs",),
+    "workflows.runs.models": ("info", "load_model", "save_model"),
     "workflows.train": ("train", "update"),
 }
 

@@ -11,6 +11,7 @@ from epip.cli.options import (
     Target,
     option,
 )
+from epip.cli.terminal import show_aligned
 
 
 def update(
@@ -24,4 +25,5 @@ def update(
 ) -> None:
     """Add samples to a model, without the data that it was trained on."""
     keywords = inputs.keywords() | labelling.keywords()
-    epip.update(model, output=output, target=target, seed=seed, **keywords)
+    updated = epip.update(model, output=output, target=target, seed=seed, **keywords)
+    show_aligned(epip.info(updated).drop("measured_on", strict=False), aside=True)

@@ -38,5 +38,5 @@ def _scores(context: Context, pairs: Pairs) -> Iterator[tuple[str, Floats]]:
         yield NEAREST_GENE, (ends.separation <= nearest[pairs.enhancer]).astype(float)
     if reference.panel is not None:
         yield CORRELATION, correlation(pairs, reference.panel)
-    if {"open", "H3K27ac"} & context.view:
+    if {"open", "H3K27ac"} & context.view_on(pairs.chrom):
         yield ABC, abc_score(context.landscape(pairs.chrom, context.view), ends)

@@ -45,14 +45,13 @@ def competition_features(land: Landscape, ends: Ends) -> Named:
 def _shares(land: Landscape, ends: Ends, suffix: str, place: Callable[[Ints], Ints]) -> Named:
     """Shares of activity x contact, where contact falls with distance in `place`'s coordinate."""
     assert land.activity is not None
-    sites, pairs = place(ends.sites), ends.pairs
+    pairs = ends.pairs
 
     def pull(points: Points, at: Ints) -> Floats:
         moved = Points(place(points.position), points.weight)
         return (moved.pull(place(at), REACH, NEAREST) + _BACKGROUND).astype(np.float32)
 
-    apart = (sites.take(ends.right) - sites.take(ends.left)).astype(np.float32)
-    contact = NEAREST / np.maximum(apart, NEAREST)
+    contact = NEAREST / np.maximum(ends.apart(place(ends.sites)), NEAREST)
     own = ends.at(land.activity.around(ends.sites, 500))[0] * contact
     wide = ends.at(land.activity.around(ends.sites, 3_000))[0] * contact
     on_gene = pull(land.activity, ends.promoter_sites).take(pairs.promoter)

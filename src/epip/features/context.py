@@ -6,7 +6,7 @@ which other pairs are asked for.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from epip.features.competition import competition_features
 from epip.features.ends import Ends, Named
 from epip.features.extrusion import extrusion_features
 from epip.features.landscape import Landscape
+from epip.features.loop_shares import loop_share_features
 from epip.features.matrix import FeatureMatrix
 from epip.features.ranks import NO_PEAKS, Ranked, rank_track, span_mb
 from epip.features.views import INPUTS, View, usable
@@ -29,6 +30,9 @@ FEATURE_SET = "context-1"
 # chromosome.
 _FEWEST_TSS_PER_MB = 4.5
 _FEWEST_ON_FEW_CHROMOSOMES = 2.5
+_TOO_MANY_TO_BE_SILENT = 100
+_LANDSCAPES_KEPT = 2
+_IN_ONE_SEX = ("chrY", "chrW")
 _NO_MOTIFS = pl.DataFrame(
     schema={"start": pl.Int64, "end": pl.Int64, "score": pl.Float64, "strand": pl.String}
 )
@@ -55,7 +59,41 @@ class Context:
         extras = {"motifs": reference.motifs is not None, "genes": _is_complete(reference, ranked)}
         return cls(ranked, reference, usable([*ranked, *filter(extras.get, extras)]))
 
+    @cached_property
+    def gaps(self) -> dict[str, View]:
+        """For a chromosome, the assays whose files leave it out.
+
+        With so many genes and not one peak, it was filtered away rather than silent.
+        """
+        return {
+            chrom: missing
+            for chrom, genes in self.reference.promoters_by_chromosome.items()
+            if len(genes) >= _TOO_MANY_TO_BE_SILENT
+            and chrom not in _IN_ONE_SEX
+            and (
+                missing := frozenset(
+                    name for name, track in self.ranked.items() if chrom not in track
+                )
+            )
+        }
+
+    def view_on(self, chrom: str | None) -> View:
+        return usable(self.view - self.gaps.get(chrom or "", frozenset()))
+
     def landscape(self, chrom: str, view: View) -> Landscape:
+        """The last few are kept, because blocks of pairs come a chromosome at a time."""
+        key = (chrom, usable(view & self.view_on(chrom)))
+        if (found := self._recent.get(key)) is None:
+            found = self._recent.setdefault(key, self._build(*key))
+            for old in list(self._recent)[:-_LANDSCAPES_KEPT]:
+                self._recent.pop(old, None)
+        return found
+
+    @cached_property
+    def _recent(self) -> dict[tuple[str, View], Landscape]:
+        return {}
+
+    def _build(self, chrom: str, view: View) -> Landscape:
         promoters = self.reference.promoters_by_chromosome.get(chrom)
         return Landscape(
             {
@@ -70,11 +108,9 @@ class Context:
         )
 
 
-def context_features(
-    land: Landscape, pairs: Pairs, names: tuple[str, ...] | None = None
-) -> FeatureMatrix:
-    """The features called `names`, or all; NaN where the landscape lacks what one needs."""
-    return FeatureMatrix.of(_features(land, Ends(pairs)), names or feature_names(), len(pairs))
+def context_features(land: Landscape, pairs: Pairs) -> FeatureMatrix:
+    """NaN where the landscape lacks what a feature needs."""
+    return FeatureMatrix.of(_features(land, Ends(pairs)), feature_names(), len(pairs))
 
 
 @cache
@@ -96,6 +132,7 @@ def _features(land: Landscape, ends: Ends) -> Named:
         activity_features,
         competition_features,
         extrusion_features,
+        loop_share_features,
         gene_body_feature,
     ):
         yield from group(land, ends)

@@ -30,7 +30,11 @@ class Ends:
 
     @cached_property
     def separation(self) -> Floats:
-        return np.asarray(self.sites[self.right] - self.sites[self.left], np.float32)
+        return self.apart(self.sites)
+
+    def apart(self, places: Ints) -> Floats:
+        """Each pair's length, if the sites lay at `places`."""
+        return np.asarray(places.take(self.right) - places.take(self.left), np.float32)
 
     def at(self, values: Floats) -> tuple[Floats, Floats]:
         """The sites' values at each pair's enhancer and promoter."""

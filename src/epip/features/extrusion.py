@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from epip.arrays import Floats, Ints
 from epip.features.ends import Ends, Named, both, scale_name
 from epip.features.landscape import Anchors, Landscape
-from epip.intervals.points import Points
 
 _ANCHOR_SCALE = 8_000
 _MARGIN = 6_000
@@ -19,8 +17,6 @@ def extrusion_features(land: Landscape, ends: Ends) -> Named:
     yield from _binding(land, anchors, ends)
     yield from _convergence(anchors, ends)
     yield from _enclosure(anchors, ends)
-    if land.genes is not None:
-        yield from _loop_share(land, land.genes, anchors, ends)
 
 
 def _binding(land: Landscape, anchors: Anchors, ends: Ends) -> Named:
@@ -50,14 +46,23 @@ def _convergence(anchors: Anchors, ends: Ends) -> Named:
         yield from both(f"ctcf_facing_{scale_name(scale)}", facing)
         yield f"ctcf_convergent_{scale_name(scale)}", facing[0] * facing[1]
     yield from both("ctcf_averted", ends.sided(*near[::-1]))
+    either = near[0] + near[1] + 2 * _FLOOR
+    yield from both("ctcf_preference", ends.sided(*((own + _FLOOR) / either for own in near)))
+    wider = (points.around(ends.sites, 40_000) for points in (forward, reverse))
+    prominence = ((own + 0.01) / (all_ + 0.1) for own, all_ in zip(near, wider, strict=True))
+    yield from both("ctcf_prominence", ends.sided(*prominence))
     # An end's rivals point the way it does, from between: they catch the other end's loop first.
     for margin in (25_000, _MARGIN):
         rivals = ends.swapped_if_flipped(
             ends.between(forward, margin), ends.between(reverse, margin)
         )
         yield from both(f"ctcf_rivals_past_{scale_name(margin)}", rivals)
-    strongest = (ends.strongest_between(points, _MARGIN) for points in (forward, reverse))
-    yield from both("ctcf_strongest_rival", ends.swapped_if_flipped(*strongest))
+    strongest = ends.swapped_if_flipped(
+        *(ends.strongest_between(points, 10_000) for points in (forward, reverse))
+    )
+    yield from both("ctcf_strongest_rival", strongest)
+    lead = [(own + _FLOOR) / (rival + 0.05) for own, rival in zip(facing, strongest, strict=True)]
+    yield from both("ctcf_lead", (lead[0], lead[1]))
     held = (facing[0] + _FLOOR) * (facing[1] + _FLOOR)
     yield "loop_strength", held * np.exp(np.maximum(-0.5 * (rivals[0] + rivals[1]), -30))
     shares = [own / (own + rival + 0.2) for own, rival in zip(facing, rivals, strict=True)]
@@ -73,23 +78,3 @@ def _enclosure(anchors: Anchors, ends: Ends) -> Named:
         rightward = anchors.forward.around(ends.sites, scale)
         rightward -= anchors.reverse.around(ends.sites, scale)
         yield from both(f"ctcf_direction_{scale_name(scale)}", ends.sided(rightward, -rightward))
-
-
-def _loop_share(land: Landscape, genes: Points, anchors: Anchors, ends: Ends) -> Named:
-    """This pair's share of the loops that the enhancer could make to any gene."""
-    scale, skip = 500_000, 20_000
-
-    def grip(points: Points, at: Ints) -> Floats:
-        return points.around(at, _ANCHOR_SCALE) + _FLOOR
-
-    def partners(points: Points) -> Points:
-        return Points(land.insulated(genes.position), genes.weight * grip(points, genes.position))
-
-    sites = land.insulated(ends.sites)
-    forward, reverse = grip(anchors.forward, ends.sites), grip(anchors.reverse, ends.sites)
-    total = reverse * partners(anchors.forward).sides(land.insulated(ends.sites - skip), scale)[0]
-    total += forward * partners(anchors.reverse).sides(land.insulated(ends.sites + skip), scale)[1]
-    apart = (sites.take(ends.right) - sites.take(ends.left)).astype(np.float32)
-    facing = ends.sided(forward, reverse)
-    fade = np.exp(np.maximum(apart / -scale, -30))
-    yield "loop_share", facing[0] * facing[1] * fade / (ends.at(total)[0] + 1e-4)

@@ -22,7 +22,6 @@ _MOTIF_RANK_SCALE = 5
 # Open sites on a motif are less often CTCF's at promoters and in clusters of open sites.
 _AT_PROMOTER = 0.25
 _CROWDING = 5
-_BARRIER_LENGTH = 100_000
 
 
 @dataclass(frozen=True)
@@ -107,11 +106,11 @@ class Landscape:
         parts = [self._oriented(self.assays[name], shares[name]) for name in binders]
         return Anchors(*(Points.pooled(*points) for points in zip(*parts, strict=True)))
 
-    def insulated(self, position: Ints) -> Ints:
-        """A coordinate in which crossing a strong anchor is as far as 100 kb."""
+    def insulated(self, position: Ints, barrier_length: int = 100_000) -> Ints:
+        """A coordinate in which crossing a strong anchor is as far as `barrier_length`."""
         if self.anchors is None:
             return position
-        return position + (_BARRIER_LENGTH * self.anchors.sites.before(position)).astype(np.int64)
+        return position + (barrier_length * self.anchors.sites.before(position)).astype(np.int64)
 
     def _oriented(self, peaks: Ranked, share: float) -> tuple[Points, Points, Points]:
         sites = peaks.points.scaled(share)

@@ -15,7 +15,7 @@ _LEVEL = Column("level", ("TPM", "RPKM", "FPKM", "expression", "value", "mean"),
 def read_expression(source: Source) -> pl.DataFrame:
     """`gene level idr`. A level of NA is null, and so is `idr` if the file has none."""
     table = read_table(source, (_GENE, _LEVEL))
-    if table.header is None and table.width > 3:
+    if table.header is None and table.width > 2:
         problem = f"{table.width} columns, and no heading says which holds the expression level"
         raise input_error(source, problem, "Head them gene and TPM (or RPKM, FPKM)", table.lines[0])
     idr = table.find("IDR", "npIDR", "iIDR")

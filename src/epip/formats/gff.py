@@ -25,8 +25,6 @@ _PLACE = ("key", "chrom", "strand")
 
 
 def is_gff(source: Source) -> bool:
-    if source.head(2) in (b"PK", b"PA"):
-        return False
     return any(
         line.startswith("##gff-version") or _RECORD.match(line[:2000])
         for line in first_lines(source)

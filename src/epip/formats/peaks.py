@@ -20,11 +20,28 @@ from epip.formats.text import first_lines
 _HOMER = tuple(replace(column, position=place) for place, column in enumerate(BED3, start=1))
 _SIGNAL_HEADINGS = (
     *("signalValue", "signal", "fold_enrichment", "fold_change", "Normalized Tag Count"),
-    *("max signal", "total signal", "value", "pileup", "score", "Peak Score", "count"),
+    *(
+        "max signal",
+        "total signal",
+        "value",
+        "pileup",
+        "baseMean",
+        "Conc",
+        "score",
+        "Peak Score",
+        "count",
+    ),
 )
-_OTHER_HEADINGS = (
-    *("name", "strand", "width", "length", "pValue", "qValue", "peak", "summit", "id"),
-    *("thickStart", "abs_summit"),
+_DESCRIPTIONS = ("name", "id", "peak", "PeakID", "strand", "width", "length", "summit")
+_STATISTICS = (
+    "pValue",
+    "qValue",
+    "padj",
+    "FDR",
+    "log2FoldChange",
+    "logFC",
+    "thickStart",
+    "abs_summit",
 )
 _STRAND_CELLS = ("+", "-", ".", "*")
 
@@ -66,16 +83,20 @@ def read_regions(source: Source) -> pl.DataFrame:
 
 def cluster_names(source: Source) -> list[str]:
     """The clusters of a table with a column of signal for each; empty for any other file."""
-    if source.is_folder or bigfiles.is_big(source) or source.head(2) in (b"PK", b"PA"):
+    if source.is_folder or bigfiles.is_big(source):
         return []
     lines = [(number, text) for number, text in enumerate(first_lines(source)[:20]) if text.strip()]
     layout = find_layout(lines, BED3)
     if layout is None or layout.header is None:
         return []
+    keys = [header_key(name) for name in layout.header]
+    if not {header_key(name) for name in (*_SIGNAL_HEADINGS, *_STATISTICS)}.isdisjoint(keys):
+        return []
+    others = {"", *map(header_key, _DESCRIPTIONS)}
     taken = layout.positions.values()
-    names = [name for at, name in enumerate(layout.header) if at not in taken and name]
-    known = {header_key(name) for name in (*_SIGNAL_HEADINGS, *_OTHER_HEADINGS, "PeakID")}
-    return [] if any(header_key(name) in known for name in names) else names
+    return [
+        name for at, name in enumerate(layout.header) if at not in taken and keys[at] not in others
+    ]
 
 
 def read_cluster_table(source: Source) -> pl.DataFrame:
@@ -119,7 +140,7 @@ def _signal_columns(table: Table, spans: pl.DataFrame) -> list[int]:
         offsets = [6, 7, 4]  # narrowPeak and broadPeak: signal, p-value, score.
     else:
         offsets = [4] if width > 4 and holds_numbers(table, first + 4) else [3]
-    not_signals = {table.find(name) for name in _OTHER_HEADINGS}
+    not_signals = {table.find(name) for name in (*_DESCRIPTIONS, *_STATISTICS)}
     return [first + at for at in offsets if at < width and first + at not in not_signals]
 
 

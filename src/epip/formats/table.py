@@ -12,7 +12,7 @@ import polars as pl
 from epip.errors import EpipError, input_error, shorten
 from epip.formats.layout import WHITESPACE, Column, Layout, find_layout, header_key
 from epip.formats.source import Source
-from epip.formats.text import MAX_TABLE_BYTES, read_lines
+from epip.formats.text import MAX_TABLE_BYTES, PARQUET_MAGIC, WORKBOOK_MAGIC, read_lines
 
 MAX_COLUMNS = 5_000
 _LINES_TO_INSPECT = 120
@@ -106,11 +106,11 @@ def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
 
 def _lines_of(source: Source) -> pl.DataFrame:
     magic = source.head(4)
-    if magic not in (b"PK\x03\x04", b"PAR1"):
+    if magic not in (WORKBOOK_MAGIC, PARQUET_MAGIC):
         return read_lines(source)
     failures = (Exception, pl.exceptions.PanicException)
     with source.open() as stream, source.blamed_for(*failures, kind="workbook or Parquet file"):
-        if magic == b"PAR1":
+        if magic == PARQUET_MAGIC:
             text = pl.read_parquet(stream).write_csv(separator="\t")
         else:
             text = _first_sheet(source, stream.read(MAX_TABLE_BYTES))

@@ -18,6 +18,8 @@ MAX_ROWS = 20_000_000
 MAX_LINE_BYTES = 1 << 20
 _MAX_EXPANSION = 200
 _BLOCK_BYTES = 1 << 24
+WORKBOOK_MAGIC = b"PK\x03\x04"
+PARQUET_MAGIC = b"PAR1"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -65,7 +67,9 @@ def read_lines(source: Source) -> pl.DataFrame:
 
 
 def first_lines(source: Source) -> list[str]:
-    """The whole lines among the first 64 kB, to tell formats apart."""
+    """The whole lines among the first 64 kB, to tell formats apart; none if it is not text."""
+    if source.head(4) in (WORKBOOK_MAGIC, PARQUET_MAGIC):
+        return []
     size = 1 << 16
     start = next(byte_blocks(source, size=size), b"")
     lines = _decode(start, source).split("\n")

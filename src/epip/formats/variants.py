@@ -25,7 +25,7 @@ _VCF_FIELDS = {"chrom": 0, "position": 1, "id": 2, "ref": 3}
 
 def read_variants(source: Source) -> pl.DataFrame:
     """`variant chrom start end`, in the file's order. A variant spans its reference bases."""
-    is_vcf = source.head(2) not in (b"PK", b"PA") and any(
+    is_vcf = any(
         line.startswith(("##fileformat=VCF", "#CHROM\tPOS\tID\tREF"))
         for line in first_lines(source)
     )
@@ -57,7 +57,17 @@ def _read_table(source: Source) -> pl.DataFrame:
     column = table.find(*_ID_HEADINGS) if table.header else 3
     names = table.cells(table.width if column is None else column)
     if "position" in table.positions:
-        return _one_based(table, names, 1)
+        # The GWAS Catalog leaves both cells empty for a variant that it could not place.
+        placed = table.cells("chrom").is_not_null() | table.cells("position").is_not_null()
+        found = _one_based(table.filter(placed), names.filter(placed), 1).with_columns(
+            row=placed.arg_true()
+        )
+        return (
+            names.alias("variant")
+            .to_frame()
+            .with_row_index("row")
+            .join(found.drop("variant"), on="row", how="left", maintain_order="left")
+        )
     return intervals(table).with_columns(variant=names)
 
 

@@ -50,12 +50,13 @@ def calibrate(
     # Where precision is low, the best F1 lies at many times more calls than there are positives.
     modest = recall <= _MOST_CALLS_PER_POSITIVE * precision
     best = int(np.argmax((f1 * modest + 1e-9 * precision)[:-1]))
+    call = (thresholds[best], precision[best], recall[best]) if slope else (1, 0, 0)
     return Calibration(
         slope,
         intercept,
-        float(thresholds[best]),
-        float(precision[best]),
-        float(recall[best]),
+        float(call[0]),
+        float(call[1]),
+        float(call[2]),
         float(metrics.average_precision_score(labels, score, sample_weight=weight)),
         float(metrics.average_precision_score(labels, -distance, sample_weight=weight)),
         int(labels.sum()),

@@ -9,8 +9,10 @@ from epip.formats.annotations import read_named_regions
 from epip.formats.expression import read_expression
 from epip.formats.peaks import read_regions
 from epip.formats.source import Source
+from epip.genome.reference import Reference
 from epip.intervals.overlaps import expand_runs, overlaps_any
 from epip.progress import Journal
+from epip.samples.checks import check_regions
 from epip.samples.sample import Sample
 from epip.samples.tracks import Tracks, accessibility
 
@@ -60,11 +62,13 @@ def distinct_enhancers(regions: pl.DataFrame, journal: Journal) -> pl.DataFrame:
 
 
 def active_enhancers(
-    enhancers: pl.DataFrame, sample: Sample, tracks: Tracks, journal: Journal
+    enhancers: pl.DataFrame, sample: Sample, tracks: Tracks, reference: Reference, journal: Journal
 ) -> pl.DataFrame:
     """Those in a ChromHMM enhancer state and on an H3K27ac peak, where the sample has them."""
     if "chromhmm" in sample.files:
-        states = pl.concat(map(_enhancer_states, sample.files["chromhmm"]))
+        states = pl.concat(
+            _enhancer_states(source, reference) for source in sample.files["chromhmm"]
+        )
         keep = overlaps_any(enhancers, states)
         enhancers = narrowed(
             enhancers, keep, "enhancers", "outside ChromHMM's enhancer states", journal
@@ -75,29 +79,37 @@ def active_enhancers(
     return enhancers
 
 
-def active_promoters(promoters: pl.DataFrame, sample: Sample, journal: Journal) -> pl.DataFrame:
+def active_promoters(reference: Reference, sample: Sample, journal: Journal) -> pl.DataFrame:
     """Those that are expressed and on a listed active promoter, where the sample has such files."""
+    promoters = reference.promoters
     if "expression" in sample.files:
         promoters = _expressed(promoters, sample.files["expression"], journal)
     if "active_promoters" in sample.files:
-        keep = _on_active_promoter(promoters, sample)
+        keep = overlaps_any(promoters, listed_regions(sample.files["active_promoters"], reference))
         promoters = narrowed(promoters, keep, "genes", "not on an active promoter", journal)
     return promoters
 
 
-def expression_levels(promoters: pl.DataFrame, sample: Sample) -> pl.DataFrame | None:
+def expression_levels(reference: Reference, sample: Sample) -> pl.DataFrame | None:
     """`chrom tss level`: expression or, failing that, 1 for a listed active promoter."""
+    promoters = reference.promoters
     if "expression" in sample.files:
         level = _expression_of(promoters, sample.files["expression"])["level"]
     elif "active_promoters" in sample.files:
-        level = pl.Series(1.0 * _on_active_promoter(promoters, sample))
+        level = pl.Series(
+            1.0
+            * overlaps_any(promoters, listed_regions(sample.files["active_promoters"], reference))
+        )
     else:
         return None
     return promoters.with_columns(level=level).group_by("chrom", "tss").agg(pl.max("level"))
 
 
-def _on_active_promoter(promoters: pl.DataFrame, sample: Sample) -> Bools:
-    return overlaps_any(promoters, pl.concat(map(read_regions, sample.files["active_promoters"])))
+def listed_regions(sources: tuple[Source, ...], reference: Reference) -> pl.DataFrame:
+    tables = {source: read_regions(source) for source in sources}
+    for source, regions in tables.items():
+        check_regions(source, regions, reference)
+    return pl.concat(tables.values())
 
 
 def narrowed(
@@ -113,9 +125,10 @@ def narrowed(
     return kept
 
 
-def _enhancer_states(source: Source) -> pl.DataFrame:
+def _enhancer_states(source: Source, reference: Reference) -> pl.DataFrame:
     """States named as enhancers; if none is, states 4-7, which they are in the paper's model."""
     segments = read_named_regions(source)
+    check_regions(source, segments, reference)
     states = segments.filter(pl.col("name").str.contains("(?i)enh"))
     if states.is_empty():
         states = segments.filter(

@@ -1,44 +1,16 @@
 """`epip compare`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from epip.arrays import Floats
-from epip.errors import EpipError, unknown
-from epip.formats.links import Format, public
-from epip.model.ensemble import Model
-from epip.pairs import ListedPairs, Pairs, PairSet
-from epip.progress import Journal, tracked
-from epip.samples.elements import narrowed
-from epip.workflows.comparable import (
-    at_equal_depth,
-    common_chromosomes,
-    on_common_assays,
-    shared_enhancers,
-)
-from epip.workflows.evidence import Evidence, load_evidence, nearby_pairs
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.models import ModelChoice, open_model
-from epip.workflows.results import Destination, Output
-from epip.workflows.scoring import Scorer, main_score, scorer_for
-
-CLEARLY_ABSENT = 0.5
-"""A link is absent from a sample whose score is under this share of the calling threshold."""
-
-
-@dataclass(frozen=True)
-class Comparison:
-    links: pl.DataFrame
-    genes: pl.DataFrame
-    score: str
-    threshold: float
-    samples: tuple[str, ...]
-    journal: Journal
+from epip.formats.links import Format
+from epip.workflows.prediction.comparison import compare_samples
+from epip.workflows.runs.evidence import load_evidence
+from epip.workflows.runs.inputs import Inputs, resolve
+from epip.workflows.runs.models import ModelChoice, open_model
+from epip.workflows.runs.results import Destination, Output
 
 
 def compare(
@@ -54,7 +26,7 @@ def compare(
     `per_gene` returns the links that each gene gained and lost instead. A file given as `output`
     gets the links, and one beside it, `<name>.genes.<suffix>`, the genes.
     """
-    opened, run = open_model(model), resolve(Inputs(**inputs))
+    opened, run = open_model(model), resolve(Inputs(**inputs), takes_pairs=False)
     destination = Destination.of(output, run, opened.files)
     Format.choose(destination.path)
     beside = Destination.of(destination.path and _genes_path(destination.path), run, opened.files)
@@ -70,121 +42,6 @@ def compare(
         beside.deliver(found.genes, lambda: record),
     )
     return tables[per_gene]
-
-
-def compare_samples(
-    run: Run, model: Model, evidences: Sequence[Evidence], by: str | None = None
-) -> Comparison:
-    if len(evidences) < 2:
-        raise EpipError(
-            "There is one sample, and a comparison needs two or more. Use --samples, or -c A,B."
-        )
-    score = by or main_score(model)
-    if score not in model.targets:
-        raise unknown("score", score, model.targets)
-    model, journal = replace(model, targets={score: model.targets[score]}), Journal("comparison")
-    names = tuple(evidence.sample.name for evidence in evidences)
-    alike = on_common_assays(evidences, journal)
-    scorers = [scorer_for(model, evidence) for evidence in alike]
-    matched = [scorer_for(model, evidence) for evidence in at_equal_depth(alike)]
-    scorers[0].announce()
-    threshold = scorers[0].thresholds[score]
-
-    def scores(group: Sequence[Scorer], pairs: Pairs) -> Floats:
-        return np.array([scorer(pairs)[score] for scorer in group])
-
-    def classify(pairs: Pairs) -> pl.DataFrame:
-        full = scores(scorers, pairs)
-        keep = np.flatnonzero(full.max(axis=0) >= threshold)
-        return _classified(
-            pairs[keep], names, score, full[:, keep], scores(matched, pairs[keep]), threshold
-        )
-
-    pairs = _shared_pairs(run, alike, model.method, journal)
-    links = pl.concat(
-        tracked(run.workers.map(classify, pairs.blocks()), "comparing", pairs.block_count)
-    )
-    specific = (links["status"] == "specific").sum()
-    journal.note(
-        f"{len(links):,} links are called by {score} in some sample; {specific:,} are specific"
-    )
-    hidden = pl.selectors.matches(r"^_(gained|lost)_\d+$")
-    return Comparison(
-        public(links.drop(hidden)),
-        _per_gene(links, names, score, threshold),
-        score,
-        threshold,
-        names,
-        journal,
-    )
-
-
-def _shared_pairs(
-    run: Run, evidences: Sequence[Evidence], method: str, journal: Journal
-) -> PairSet:
-    if run.pairs is not None:
-        return ListedPairs.of(run.pairs.pairs, run.reference.genes)
-    enhancers = shared_enhancers(run, evidences, journal)
-    if not (covered := enhancers["chrom"].is_in(common_chromosomes(evidences))).all():
-        enhancers = narrowed(
-            enhancers,
-            covered,
-            "enhancers",
-            "on a chromosome where some sample has no peak",
-            journal,
-        )
-    return nearby_pairs(run, enhancers, run.reference.promoters, method, journal)
-
-
-def _classified(
-    pairs: Pairs, names: Sequence[str], score: str, full: Floats, matched: Floats, threshold: float
-) -> pl.DataFrame:
-    """A difference counts only if it holds with all peaks and also at equal depth."""
-    floor = CLEARLY_ABSENT * threshold
-    present, absent = (full >= threshold) & (matched >= floor), (full < floor) & (matched < floor)
-    specific = (present & (matched - matched.min(axis=0) >= threshold - floor)).any(
-        axis=0
-    ) & absent.any(axis=0)
-    flags = {"gained": present & specific, "lost": absent & specific}
-    table = (
-        pairs.table("")
-        .drop("sample")
-        .with_columns(
-            *(pl.Series(f"{score}_{name}", row) for name, row in zip(names, full, strict=True)),
-            difference=full[0] - full[1]
-            if len(names) == 2
-            else full.max(axis=0) - full.min(axis=0),
-            status=pl.Series(["shared", "specific"]).gather(specific.astype(np.int64)),
-            **{
-                f"_{change}_{i}": row
-                for change, rows in flags.items()
-                for i, row in enumerate(rows)
-            },
-        )
-    )
-
-    def listed(change: str) -> pl.Expr:
-        chosen = (pl.when(f"_{change}_{i}").then(pl.lit(name)) for i, name in enumerate(names))
-        return pl.concat_str(chosen, separator=",", ignore_nulls=True).replace("", None)
-
-    return table.with_columns(specific_to=listed("gained"), absent_from=listed("lost"))
-
-
-def _per_gene(
-    links: pl.DataFrame, names: Sequence[str], score: str, threshold: float
-) -> pl.DataFrame:
-    """A row for each gene and sample, the genes that change most first."""
-    gene = ("chrom", "gene", "gene_id")
-    rows = pl.concat(
-        links.group_by(gene, maintain_order=True).agg(
-            sample=pl.lit(name),
-            links=(pl.nth(links.columns.index(f"{score}_{name}")) >= threshold).sum(),
-            gained=pl.col(f"_gained_{i}").sum(),
-            lost=pl.col(f"_lost_{i}").sum(),
-        )
-        for i, name in enumerate(names)
-    ).with_columns(net=pl.col("gained").cast(pl.Int64) - pl.col("lost"))
-    return rows.sort(-pl.col("net").abs().max().over(gene), *gene, maintain_order=True)
 
 
 def _genes_path(path: Path) -> Path:

@@ -2,23 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from threading import Lock
 from typing import Any
 
 import polars as pl
 
-from epip.errors import EpipError, unknown
+from epip.errors import EpipError
 from epip.features.context import context_features
 from epip.formats.links import Format
 from epip.pairs import Pairs
 from epip.samples.assays import PAPER_ASSAYS
-from epip.workflows.evidence import Evidence
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.labelling import TABLE, CutoffChoice, Labelling
-from epip.workflows.models import FEATURE_SETS
-from epip.workflows.results import Destination, Output
-from epip.workflows.tables import TableJob, stream_table
+from epip.workflows.prediction.tables import TableJob, stream_table
+from epip.workflows.runs.evidence import Evidence
+from epip.workflows.runs.inputs import Inputs, Run, resolve
+from epip.workflows.runs.models import check_method
+from epip.workflows.runs.results import Destination, Output
+from epip.workflows.training.labelling import TABLE, CutoffChoice, Labelling
 
 
 @dataclass(frozen=True)
@@ -97,12 +96,6 @@ def label(
     return stream_table(job, labelling.labelled_samples(run), destination)
 
 
-def check_method(method: str) -> str:
-    if method not in FEATURE_SETS:
-        raise unknown("method", method, FEATURE_SETS)
-    return method
-
-
 def _paper_columns(run: Run, evidence: Evidence) -> Callable[[Pairs], pl.DataFrame]:
     compute = evidence.paper_features
     assays = {"DNase" if a == "ATAC" else a for sample in run.samples for a in sample.assays}
@@ -121,10 +114,9 @@ def _paper_columns(run: Run, evidence: Evidence) -> Callable[[Pairs], pl.DataFra
 
 def _context_columns(evidence: Evidence) -> Callable[[Pairs], pl.DataFrame]:
     context = evidence.context
-    landscape = lru_cache(4)(context.landscape)
 
     def columns(pairs: Pairs) -> pl.DataFrame:
-        found = context_features(landscape(pairs.chrom, context.view), pairs)
+        found = context_features(context.landscape(pairs.chrom, context.view), pairs)
         return pl.DataFrame(dict(zip(found.names, found.values, strict=True)), nan_to_null=True)
 
     return columns

@@ -15,14 +15,14 @@ from epip.formats.source import Input, Source
 from epip.model.ensemble import Model
 from epip.progress import log
 from epip.samples.sample import name_key
-from epip.workflows.contenders import Contender, model_verdicts
-from epip.workflows.exams import FurtherTests, load_exams
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.labelling import TABLE, CutoffChoice, Labelling
-from epip.workflows.lessons import Lesson
-from epip.workflows.models import SHIPPED, ModelChoice, open_model
-from epip.workflows.results import Destination, Output
-from epip.workflows.trials import SPLITS, cross_validate, make_folds, with_baselines
+from epip.workflows.runs.inputs import Inputs, Run, resolve
+from epip.workflows.runs.models import SHIPPED, ModelChoice, open_model
+from epip.workflows.runs.results import Destination, Output
+from epip.workflows.testing.contenders import Contender, model_verdicts
+from epip.workflows.testing.exams import FurtherTests, load_exams
+from epip.workflows.testing.trials import SPLITS, cross_validate, make_folds, with_baselines
+from epip.workflows.training.labelling import TABLE, CutoffChoice, Labelling
+from epip.workflows.training.lessons import Lesson
 
 _PAPER_REPEATS = 5
 

@@ -11,11 +11,11 @@ from epip.features.meaning import evidence as evidence_of
 from epip.formats.links import Format
 from epip.genome.locus import find_gene, parse_region
 from epip.pairs import Pairs
-from epip.workflows.evidence import active_elements, load_evidence, pairs_in_reach
-from epip.workflows.inputs import Inputs, resolve
-from epip.workflows.models import ModelChoice, open_model
-from epip.workflows.results import Destination, Output
-from epip.workflows.scoring import BoostedScorer, called, main_score
+from epip.workflows.prediction.scoring import BoostedScorer, calls, main_score
+from epip.workflows.runs.evidence import active_elements, load_evidence, pairs_in_reach
+from epip.workflows.runs.inputs import Inputs, resolve
+from epip.workflows.runs.models import ModelChoice, open_model
+from epip.workflows.runs.results import Destination, Output
 
 _FEWEST_SHOWN = 5
 
@@ -34,14 +34,10 @@ def explain(
     sum is the log odds of `probability`. The links are the called ones and at least the best
     five, or those of the enhancers in the region `enhancer`.
     """
-    opened, run = open_model(model), resolve(Inputs(**inputs))
+    opened, run = open_model(model), resolve(Inputs(**inputs), takes_pairs=False)
     if opened.model.method != "boosted":
         raise EpipError(
             "Votes of the paper's method do not add up, so only boosted models can be explained."
-        )
-    if run.pairs is not None:
-        raise EpipError(
-            "epip explain finds its own pairs. Leave out --pairs, and name one with --enhancer."
         )
     region = None if enhancer is None else parse_region(enhancer)
     if enhancer is not None and region is None:
@@ -49,19 +45,20 @@ def explain(
     destination = Destination.of(output, run, opened.files)
     Format.choose(destination.path)
     promoters = find_gene(run.reference.promoters, gene)
-    tables = []
+    tables, summaries = [], {}
     for sample in run.samples:
         evidence = load_evidence(run, sample)
         enhancers, _ = active_elements(run, evidence, "boosted")
         scorer = BoostedScorer(opened.model, evidence)
         scorer.announce()
+        summaries[sample.name] = evidence.summary()
         for pairs in pairs_in_reach(
             run, region.overlapping(enhancers) if region else enhancers, promoters, "boosted"
         ).blocks():
             shown = pairs if region else _notable(scorer, pairs, main_score(opened.model))
             tables += [
                 _explained(scorer, shown, sample.name, name)
-                for name in sorted(scorer.readings, reverse=True)
+                for name in sorted(opened.model.targets, reverse=True)
             ]
     if not sum(map(len, tables)):
         raise EpipError(
@@ -69,19 +66,20 @@ def explain(
             "Give one with -e."
         )
     provenance = run.provenance("explain", {"gene": gene, "enhancer": enhancer}, opened.checksum)
-    return destination.deliver(pl.concat(tables), provenance.record)
+    return destination.deliver(
+        pl.concat(tables), lambda: {**provenance.record(), "samples": summaries}
+    )
 
 
 def _notable(scorer: BoostedScorer, pairs: Pairs, score: str) -> Pairs:
     scores = scorer(pairs)
+    called = np.any(list(calls(scorer, pairs, scores).values()), axis=0)
     best_first = np.argsort(-scores[score], kind="stable")
-    return pairs[
-        best_first[called(scorer, scores)[best_first] | (np.arange(len(pairs)) < _FEWEST_SHOWN)]
-    ]
+    return pairs[best_first[called[best_first] | (np.arange(len(pairs)) < _FEWEST_SHOWN)]]
 
 
 def _explained(scorer: BoostedScorer, pairs: Pairs, sample: str, score: str) -> pl.DataFrame:
-    reading = scorer.readings[score]
+    reading = scorer.readings(pairs.chrom)[score]
     features, calibration = scorer.features(pairs, reading.view), reading.calibration
     moved = {name: np.zeros(len(pairs)) for name in EVIDENCE}
     baseline = np.full(len(pairs), calibration.intercept)

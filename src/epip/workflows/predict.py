@@ -12,13 +12,13 @@ import polars as pl
 from epip.formats.links import Format
 from epip.model.ensemble import Model
 from epip.pairs import Pairs
-from epip.workflows.batch import write_folder
-from epip.workflows.evidence import Evidence
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.models import ModelChoice, open_model
-from epip.workflows.results import Destination, Output
-from epip.workflows.scoring import links_table, scorer_for
-from epip.workflows.tables import TableJob, stream_table
+from epip.workflows.prediction.batch import write_folder
+from epip.workflows.prediction.scoring import links_table, scorer_for
+from epip.workflows.prediction.tables import TableJob, stream_table
+from epip.workflows.runs.evidence import Evidence
+from epip.workflows.runs.inputs import Inputs, Run, resolve
+from epip.workflows.runs.models import ModelChoice, open_model
+from epip.workflows.runs.results import Destination, Output
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from epip.arrays import Ints
-from epip.errors import EpipError
 from epip.model.ensemble import Model
 from epip.pairs import Pairs
 from epip.progress import log, tracked
@@ -23,14 +22,14 @@ from epip.report.distributions import (
 from epip.report.figures import data_url
 from epip.report.locus import locus_figure
 from epip.report.page import render_page
-from epip.workflows.comparable import common_assays
-from epip.workflows.compare import Comparison, compare_samples
-from epip.workflows.evidence import Evidence, candidate_pairs, load_evidence
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.models import ModelChoice, open_model
-from epip.workflows.plot import MAX_SAMPLES, Plotter, check_locus
-from epip.workflows.results import Destination
-from epip.workflows.scoring import BoostedScorer, links_table, main_score, scorer_for
+from epip.workflows.prediction.comparable import common_assays
+from epip.workflows.prediction.comparison import Comparison, compare_samples
+from epip.workflows.prediction.loci import MAX_SAMPLES, Plotter, check_locus
+from epip.workflows.prediction.scoring import BoostedScorer, links_table, main_score, scorer_for
+from epip.workflows.runs.evidence import Evidence, candidate_pairs, load_evidence
+from epip.workflows.runs.inputs import Inputs, Run, resolve
+from epip.workflows.runs.models import ModelChoice, open_model
+from epip.workflows.runs.results import Destination
 
 _TOP_LINKS = 3_000
 _TOP_GENE_ROWS = 1_000
@@ -58,11 +57,9 @@ def report(
 
     `loci` are the genes or regions to draw; by default, the genes that stand out most.
     """
-    opened, run = open_model(model), resolve(Inputs(**inputs))
+    opened, run = open_model(model), resolve(Inputs(**inputs), takes_pairs=False)
     destination = Destination.of(output, run, opened.files)
     loci = [loci] if isinstance(loci, str) else list(loci)
-    if run.pairs is not None:
-        raise EpipError("A report finds its own pairs. Leave out --pairs.")
     for locus in loci:
         check_locus(run, locus)
     evidences = [load_evidence(run, sample) for sample in run.samples]
@@ -134,10 +131,10 @@ def _survey(run: Run, model: Model, evidence: Evidence) -> _Survey:
     for more, links in tracked(run.workers.map(tally, pairs.blocks()), name, pairs.block_count):
         counts, top = counts + more, best(pl.concat([top, links]))
     histograms = {
-        t: Histograms(counts[i, 0], counts[i, 1], scorer.thresholds[t])
+        t: Histograms(counts[i, 0], counts[i, 1], scorer.thresholds()[t])
         for i, t in enumerate(targets)
     }
-    readings = scorer.readings if isinstance(scorer, BoostedScorer) else {}
+    readings = scorer.readings() if isinstance(scorer, BoostedScorer) else {}
     scores = [
         {
             "name": target,

@@ -7,20 +7,22 @@ from pathlib import Path
 from typing import Any, cast
 
 from epip.errors import EpipError, import_extra, unknown
-from epip.features.paper import COMMON, fixed_partitions, partition_name
 from epip.formats.atomic import check_output
-from epip.model.adaboost import TREES
 from epip.model.ensemble import TARGETS, Ensemble, Method, Model
-from epip.model.partitions import TRAINING_SHARE, Draw, draw_rows, fit_member, member_jobs
-from epip.progress import log, tracked
 from epip.samples.sample import Sample, name_key
-from epip.workflows.boosted import fit_boosted
-from epip.workflows.describe import check_method
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.labelling import TABLE, CutoffChoice, Labelling
-from epip.workflows.lessons import ALL_IN_REASON, FOR_BOOSTING, Lesson, Quota, load_lesson
-from epip.workflows.models import FEATURE_SETS, ModelChoice, open_model, save_model
-from epip.workflows.workers import Workers
+from epip.workflows.runs.inputs import Inputs, resolve
+from epip.workflows.runs.models import (
+    FEATURE_SETS,
+    ModelChoice,
+    check_method,
+    open_model,
+    save_model,
+)
+from epip.workflows.training.boosted import fit_boosted
+from epip.workflows.training.labelling import TABLE, CutoffChoice, Labelling
+from epip.workflows.training.lessons import load_lessons
+from epip.workflows.training.paper import fit_paper
+from epip.workflows.training.thinning import ALL_IN_REASON, FOR_BOOSTING
 
 ModelPath = str | os.PathLike[str] | None
 
@@ -118,54 +120,6 @@ def _learn(model: Model, options: _Options, output: ModelPath, inputs: dict[str,
     if output is not None:
         save_model(trained, output)
     return trained
-
-
-def load_lessons(
-    run: Run, samples: Sequence[Sample], labelling: Labelling, method: str, quota: Quota, seed: int
-) -> list[Lesson]:
-    shared = (replace(run, workers=Workers()), labelling, method, quota, seed)
-    # The matrix libraries are not safe to share between threads.
-    workers = run.workers if labelling.rule == "loops" else replace(run.workers, threads=1)
-    return list(tracked(workers.spread(_load, shared, samples), "labels", len(samples)))
-
-
-def fit_paper(
-    lessons: Sequence[Lesson],
-    seed: int,
-    workers: Workers,
-    earlier: Ensemble | None = None,
-    *,
-    share: float = TRAINING_SHARE,
-    trees: int = TREES,
-) -> Ensemble:
-    draws = [_draw(lesson, seed, share) for lesson in lessons]
-    common = tuple(name for name in COMMON if name in draws[0].names)
-    known = [] if earlier is None else earlier.partitions()
-    if known and known[0] != common:
-        raise EpipError(
-            f"The model was trained with {partition_name(known[0])}, but this run has "
-            f"{partition_name(common)}. Give --panel and --synteny as they were given then."
-        )
-    jobs = member_jobs(draws, [*fixed_partitions(common), *known], seed, trees)
-    if known and (new := sorted({job.partition for job in jobs} - set(known))):
-        log.info(
-            "new partitions, which only the new samples train: %s",
-            "; ".join(map(partition_name, new)),
-        )
-    members = workers.in_processes(fit_member, {draw.sample: draw for draw in draws}, jobs)
-    return (earlier or Ensemble(())).with_members(tracked(members, "members", len(jobs)))
-
-
-def _load(shared: tuple[Run, Labelling, str, Quota, int], sample: Sample) -> Lesson:
-    return load_lesson(shared[0], sample, *shared[1:])
-
-
-def _draw(lesson: Lesson, seed: int, share: float) -> Draw:
-    drawn = lesson[draw_rows(lesson.labels, lesson.name, seed, share)]
-    features = drawn.features(lesson.evidence.paper_features)
-    return Draw(
-        lesson.name, lesson.labels_from, features.names, features.values.T, int(drawn.labels.sum())
-    )
 
 
 def _refuse_repeats(samples: Sequence[Sample], earlier: Ensemble | None) -> None:

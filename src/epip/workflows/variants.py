@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from epip.errors import EpipError
 from epip.formats.links import Format
 from epip.formats.source import Input, Source
 from epip.formats.variants import read_variants
@@ -14,11 +13,11 @@ from epip.model.ensemble import Model
 from epip.pairs import Pairs
 from epip.progress import tracked
 from epip.samples.checks import check_regions
-from epip.workflows.evidence import Evidence, active_elements, load_evidence, pairs_in_reach
-from epip.workflows.inputs import Inputs, Run, resolve
-from epip.workflows.models import ModelChoice, open_model
-from epip.workflows.results import Destination, Output
-from epip.workflows.scoring import links_table, main_score, scorer_for
+from epip.workflows.prediction.scoring import links_table, main_score, scorer_for
+from epip.workflows.runs.evidence import Evidence, active_elements, load_evidence, pairs_in_reach
+from epip.workflows.runs.inputs import Inputs, Run, resolve
+from epip.workflows.runs.models import ModelChoice, open_model
+from epip.workflows.runs.results import Destination, Output
 
 _ENHANCER = ("chrom", "start", "end")
 
@@ -37,13 +36,13 @@ def variants(
     in reach. One that hits nothing gets a row that says so.
     """
     opened, source = open_model(model), Source.of(variants)
-    run = resolve(Inputs(**inputs)).also_reading("variants", source)
-    if run.pairs is not None:
-        raise EpipError("epip variants finds its own pairs. Leave out --pairs.")
+    run = resolve(Inputs(**inputs), takes_pairs=False).also_reading("variants", source)
     destination = Destination.of(output, run, opened.files)
     Format.choose(destination.path)
     listed = read_variants(source).with_row_index("number")
-    check_regions(source, listed, run.reference)
+    if "chr23" not in run.reference.promoters_by_chromosome:  # PLINK's name for human chrX.
+        listed = listed.with_columns(pl.col("chrom").replace("chr23", "chrX"))
+    check_regions(source, listed.drop_nulls("chrom"), run.reference)
     tables, summaries = [], {}
     for sample in tracked(run.samples, "samples", len(run.samples)):
         evidence = load_evidence(run, sample)
@@ -59,7 +58,7 @@ def _variant_links(
 ) -> pl.DataFrame:
     name, score = evidence.sample.name, main_score(model)
     enhancers, promoters = active_elements(run, evidence, model.method)
-    hits = _hits(listed, enhancers)
+    hits = _hits(listed.drop_nulls("chrom"), enhancers)
     scorer = scorer_for(model, evidence)
     scorer.announce()
     is_called = pl.any_horizontal(f"{target}_call" for target in model.targets)
@@ -80,7 +79,8 @@ def _variant_links(
     )
     places = listed.select("number", "variant", "chrom", position=pl.col("start") + 1)
     status = (
-        pl.when(pl.col("start").is_null()).then(pl.lit("in no enhancer"))
+        pl.when(pl.col("chrom").is_null()).then(pl.lit("no position"))
+        .when(pl.col("start").is_null()).then(pl.lit("in no enhancer"))
         .when(pl.col(score).is_null()).then(pl.lit("no gene in reach"))
         .when(is_called).then(pl.lit("linked"))
         .otherwise(pl.lit("not called"))

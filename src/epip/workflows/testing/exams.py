@@ -10,11 +10,11 @@ from epip.evaluation.tables import TEST_PREFIX
 from epip.formats.source import Source
 from epip.pairs import Pairs
 from epip.samples.sample import Sample, name_key
-from epip.workflows.evidence import candidate_pairs, load_evidence
-from epip.workflows.inputs import Run
-from epip.workflows.labelling import TABLE, Labeller, Labelling, loop_labeller
-from epip.workflows.lessons import ALL_IN_REASON, Lesson, labelled_blocks, thin
-from epip.workflows.train import load_lessons
+from epip.workflows.runs.evidence import candidate_pairs, load_evidence
+from epip.workflows.runs.inputs import Run
+from epip.workflows.training.labelling import TABLE, Labeller, Labelling, loop_labeller
+from epip.workflows.training.lessons import Lesson, labelled_blocks, load_lessons
+from epip.workflows.training.thinning import ALL_IN_REASON, thin
 
 _PAIR = ("chrom", "start", "end", "tss")
 _OWN = "own label"

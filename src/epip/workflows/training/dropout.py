@@ -14,7 +14,8 @@ from epip.features.views import KINDS, MARKS, View, least_view, supported_kinds,
 from epip.model.boosting import Problem
 from epip.model.seeds import random_for
 from epip.samples.assays import COHESIN
-from epip.workflows.lessons import Lesson, cells
+from epip.workflows.training.lessons import Lesson
+from epip.workflows.training.thinning import cells
 
 # Up to this many positives, each is shown with every kind of input; above, with one.
 _FEW_POSITIVES = 1_000
@@ -89,7 +90,7 @@ def _showings(
     lesson: Lesson, seed: int, wanted: Collection[str]
 ) -> Iterator[tuple[Ints, View, float, float]]:
     """Rows of a chromosome, their view, their weight, and the share of negatives kept."""
-    own, is_positive = lesson.evidence.context.view, lesson.labels == 1
+    own, is_positive = lesson.view, lesson.labels == 1
     kinds = [kind for kind in supported_kinds(own) if kind in wanted] or supported_kinds(own)[:1]
     random = random_for(seed, lesson.name, lesson.labels_from, "dropout")
     numbered = lesson.pairs.with_row_index("row")

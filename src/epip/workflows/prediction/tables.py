@@ -1,7 +1,7 @@
 """Stream a table with a row for each pair, for one sample or many. `predict`, `features` and
 `label` differ only in the columns that they add."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -12,13 +12,15 @@ from epip.pairs import ListedPairs, Pairs
 from epip.progress import log, tracked
 from epip.provenance import Provenance
 from epip.samples.sample import Sample
-from epip.workflows.evidence import Evidence, candidate_pairs, load_evidence
-from epip.workflows.inputs import Run
-from epip.workflows.results import Destination
-from epip.workflows.workers import Workers
+from epip.workflows.runs.evidence import Evidence, candidate_pairs, load_evidence
+from epip.workflows.runs.inputs import Run
+from epip.workflows.runs.results import Destination
+from epip.workflows.runs.workers import Workers
 
 Block = tuple[pl.DataFrame, Encoded]
 Summaries = dict[str, dict[str, Any]]
+# Up to this many samples are all read before the first is scored, so that a bad file shows at once.
+_CHECKED_UP_FRONT = 16
 _USERS_OWN = ("gene", "gene_id")
 
 
@@ -45,9 +47,9 @@ class TableJob:
         """A task takes one of the cluster's threads."""
         return replace(self, run=replace(self.run, workers=Workers()))
 
-    def blocks(self, sample: Sample, summaries: Summaries, quiet: bool = False) -> Iterator[Block]:
+    def blocks(self, evidence: Evidence, summaries: Summaries) -> Iterator[Block]:
         """The sample's table in order. Its summary is filed when the last block has gone."""
-        evidence = load_evidence(self.run, sample, quiet=quiet)
+        sample = evidence.sample
         pairs = candidate_pairs(self.run, evidence, self.columns.method)
         describe = self.columns.for_sample(self.run, evidence)
         work = self.run.workers.map
@@ -112,8 +114,13 @@ def stream_table(
 def _all_blocks(job: TableJob, samples: Sequence[Sample], summaries: Summaries) -> Iterator[Block]:
     workers = job.run.workers
     if workers.scheduler is None:
-        for sample in samples:
-            yield from job.blocks(sample, summaries)
+        evidences: Iterable[Evidence] = (load_evidence(job.run, sample) for sample in samples)
+        if len(samples) <= _CHECKED_UP_FRONT:
+            evidences = list(evidences)
+        for evidence in evidences:
+            yield from job.blocks(
+                replace(evidence), summaries
+            )  # A copy, so its caches do not stay.
         return
     results = workers.on_cluster(_whole_sample, job.for_cluster(), samples)
     for blocks, summary in tracked(results, "samples", len(samples)):
@@ -131,4 +138,4 @@ def replay(summaries: Summaries) -> None:
 
 def _whole_sample(job: TableJob, sample: Sample) -> tuple[list[Block], Summaries]:
     summaries: Summaries = {}
-    return list(job.blocks(sample, summaries, quiet=True)), summaries
+    return list(job.blocks(load_evidence(job.run, sample, quiet=True), summaries)), summaries

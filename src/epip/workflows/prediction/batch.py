@@ -12,8 +12,9 @@ from epip.formats.atomic import check_output
 from epip.formats.source import Source
 from epip.progress import log, tracked
 from epip.samples.sample import Sample
-from epip.workflows.results import Destination, record_path
-from epip.workflows.tables import Summaries, TableJob, replay
+from epip.workflows.prediction.tables import Summaries, TableJob, replay
+from epip.workflows.runs.evidence import load_evidence
+from epip.workflows.runs.results import Destination, record_path
 
 _SUMMARY = pl.Schema(
     {
@@ -108,7 +109,11 @@ def _write(job: TableJob, task: tuple[Sample, Path], quiet: bool = True) -> _Out
     try:
         # Checksums are taken first, so a file that changes during the run is not taken as done.
         record = job.record(summaries, [sample])
-        Destination(path).write(job.form, job.blocks(sample, summaries, quiet), lambda: record)
+        Destination(path).write(
+            job.form,
+            job.blocks(load_evidence(job.run, sample, quiet=quiet), summaries),
+            lambda: record,
+        )
     except Exception as error:  # Whatever one sample does, the others go on.
         return _Outcome(
             "failed", problem=str(error) if isinstance(error, EpipError) else repr(error)

@@ -10,10 +10,11 @@ from typing import Any, BinaryIO, TypeAlias
 
 import polars as pl
 
+from epip.errors import input_error
 from epip.formats.atomic import check_output, is_stream, replacing, write_json
 from epip.formats.links import Encoded, Format, public
 from epip.formats.source import Source
-from epip.workflows.inputs import Run
+from epip.workflows.runs.inputs import Run
 
 Output: TypeAlias = "str | os.PathLike[str] | BinaryIO | None"
 Record = Callable[[], Mapping[str, Any]]
@@ -32,6 +33,8 @@ class Destination:
     def of(cls, output: Output, run: Run, also_read: Iterable[Source] = ()) -> "Destination":
         if not isinstance(output, str | os.PathLike):
             return cls(stream=output)
+        if os.fspath(output).endswith(("/", os.sep)):
+            raise input_error(output, "only epip predict writes to a folder", "Name a file")
         path = Path(output).expanduser()
         sources = [*(source for _, source in run.sources()), *also_read]
         check_output(path, sources)

@@ -11,10 +11,10 @@ from epip.errors import EpipError, unknown
 from epip.evaluation import splits
 from epip.evaluation.baselines import baseline_scores
 from epip.evaluation.tables import TEST_PREFIX
-from epip.progress import tracked
-from epip.workflows.contenders import Contender
-from epip.workflows.lessons import Lesson
-from epip.workflows.workers import Workers
+from epip.progress import log, tracked
+from epip.workflows.runs.workers import Workers
+from epip.workflows.testing.contenders import Contender
+from epip.workflows.training.lessons import Lesson
 
 SPLITS = {
     "chromosomes": "chromosomes held out, and samples where there are several",
@@ -84,6 +84,8 @@ def cross_validate(
             parts[name].append(
                 facts[name].filter(fold.test[name]).hstack([c for v in verdicts for c in v[name]])
             )
+    if not any(parts.values()):
+        raise EpipError("No fold has both positives and negatives to train on. Give more labels.")
     return {name: pl.concat(frames) for name, frames in parts.items() if frames}
 
 
@@ -101,9 +103,8 @@ def _run(lessons: Mapping[str, Lesson], trial: _Trial) -> dict[str, pl.DataFrame
     ]
     train = [lesson for lesson in train if lesson.pairs["label"].n_unique() == 2]
     if not train:
-        raise EpipError(
-            "A fold has no sample with both positives and negatives to train on. Give more labels."
-        )
+        log.warning("a fold is left out, having no positives and negatives to train on")
+        return {}
     test = {name: lessons[name][rows] for name, rows in trial.fold.test.items() if np.any(rows)}
     return dict(
         zip(test, trial.contender.verdicts(train, list(test.values()), trial.seed), strict=True)

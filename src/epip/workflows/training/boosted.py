@@ -14,10 +14,12 @@ from epip.features.views import INPUTS, KINDS, NO_ASSAY, View, least_view, suppo
 from epip.model import boosting
 from epip.model.calibration import Calibration, calibrate
 from epip.model.ensemble import Ensemble, Member
-from epip.progress import tracked
-from epip.workflows.dropout import Examples, draw_examples, features_with
-from epip.workflows.lessons import FOR_BOOSTING, Lesson
-from epip.workflows.workers import Workers
+from epip.progress import log, tracked
+from epip.samples.sample import name_key
+from epip.workflows.runs.workers import Workers
+from epip.workflows.training.dropout import Examples, draw_examples, features_with
+from epip.workflows.training.lessons import Lesson
+from epip.workflows.training.thinning import FOR_BOOSTING
 
 FEWEST_POSITIVES = 15
 _MANY_POSITIVES = 1_500
@@ -52,7 +54,7 @@ def held_out_scores(
     ensemble: Ensemble, lesson: Lesson, kinds: Collection[str]
 ) -> list[pl.DataFrame]:
     """`kind log_odds label weight distance`, with the lesson cut down to each kind in turn."""
-    own = lesson.evidence.context.view
+    own = lesson.view
     facts = lesson.pairs.select("label", "weight", "distance")
     return [
         facts.with_columns(
@@ -78,8 +80,8 @@ def calibrations(scores: Sequence[pl.DataFrame], measured_on: str) -> dict[str, 
     return measured
 
 
-def inputs_of(lessons: Iterable[Lesson], already: Iterable[str] = ()) -> tuple[str, ...]:
-    seen = set(already).union(*(lesson.evidence.context.view for lesson in lessons))
+def inputs_of(lessons: Iterable[Lesson]) -> tuple[str, ...]:
+    seen = set[str]().union(*(lesson.view for lesson in lessons))
     return tuple(name for name in INPUTS if name in seen)
 
 
@@ -113,23 +115,23 @@ def fit_boosted(
 
     With `tested_on`, it serves only the kinds that those views will need, which saves time.
     """
-    thinned = {
-        lesson.name: lesson.thinned(FOR_BOOSTING, seed)
-        for lesson in sorted(lessons, key=lambda x: x.name)
-    }
+    if earlier is not None:
+        lessons = [_as_seen_by(earlier, lesson) for lesson in lessons]
+    in_order = sorted(lessons, key=lambda lesson: lesson.name)
+    thinned = {lesson.name: lesson.thinned(FOR_BOOSTING, seed) for lesson in in_order}
     positives = sum(int(lesson.labels.sum()) for lesson in thinned.values())
     if positives < FEWEST_POSITIVES:
         raise EpipError(
             f"Only {positives} positive pairs. Training needs at least {FEWEST_POSITIVES}."
         )
-    supported = {
-        kind for lesson in lessons for kind in supported_kinds(lesson.evidence.context.view)
-    }
+    supported = {kind for lesson in lessons for kind in supported_kinds(lesson.view)}
     if tested_on is not None:
         seen = set(inputs_of(lessons))
         choices = (supported_kinds(usable(view & seen)) for view in tested_on)
         supported = {NO_ASSAY, *(next(k for k in kinds if k in supported) for kinds in choices)}
-    kinds = tuple(kind for kind in KINDS if kind in supported)
+    kinds = tuple(
+        kind for kind in (earlier.calibrations if earlier else KINDS) if kind in supported
+    )
     drawn = workers.spread(_draw, (seed, kinds), list(thinned.values()))
     course = _Course(
         thinned,
@@ -143,16 +145,38 @@ def fit_boosted(
     results = workers.spread(_fit_fold, course, [None, *folds])
     (ensemble, _), *tested = tracked(results, "training", len(folds) + 1)
     measured_on = f"{lessons[0].labels_from} labels of {', '.join(thinned)}, {held_out} held out"
+    if earlier and (again := set(map(name_key, thinned)) & set(map(name_key, earlier.samples))):
+        log.warning(
+            "the model has learned from %s before, so its new figures are too hopeful",
+            ", ".join(sorted(again)),
+        )
+        measured_on += " of the update only"
     measured = calibrations([frame for _, scores in tested for frame in scores], measured_on)
     if not measured:
         raise EpipError("The positives lie too close together to hold any out. Give more labels.")
+    learned = {kind: found for kind, found in measured.items() if found.slope > 0}
+    if earlier and not learned:
+        raise EpipError(
+            "On held-out pairs these labels make the model no better than chance, so it is "
+            "left as it was. Check the labels."
+        )
+    measured = learned if earlier else measured
     # A kind that could not be measured keeps the scores that it had.
     *members, new = ensemble.members
     return Ensemble(
         (*members, replace(new, kinds=tuple(measured))),
-        inputs_of(lessons, ensemble.inputs),
+        earlier.inputs if earlier else inputs_of(lessons),
         {**ensemble.calibrations, **measured},
     )
+
+
+def _as_seen_by(earlier: Ensemble, lesson: Lesson) -> Lesson:
+    """A correction cannot teach a model a new assay, because the earlier forests never saw it."""
+    if unseen := sorted(lesson.view - {*earlier.inputs, "genes"}):
+        lesson.evidence.journal.warn(
+            f"the model was trained without {', '.join(unseen)}, so the update is too"
+        )
+    return replace(lesson, allowed=frozenset(earlier.inputs))
 
 
 def _settings(
@@ -181,14 +205,19 @@ def _calibration_folds(lessons: Mapping[str, Lesson]) -> tuple[list[splits.Fold]
             splits.group_folds(splits.chromosome_groups(tables, _FOLDS)),
             "chromosomes",
         )
-    if len(lessons) > 1:
-        # Richest first, so that each fold tests on a sample that supports many kinds.
-        names = sorted(lessons, key=lambda name: -len(lessons[name].evidence.context.view))
-        step = min(len(lessons), len(folds))
-        folds = [
-            splits.without_samples(fold, names[i % step :: step]) for i, fold in enumerate(folds)
-        ]
-        held_out += " and samples"
+    # Richest first, so that each fold tests on a sample that supports many kinds.
+    names = sorted(lessons, key=lambda name: -len(lessons[name].view))
+    step = min(len(lessons), len(folds))
+    without = [
+        splits.without_samples(fold, names[i % step :: step]) for i, fold in enumerate(folds)
+    ]
+
+    def kinds(side: Iterable[str]) -> set[str]:
+        return {kind for name in side for kind in supported_kinds(lessons[name].view)}
+
+    # A fold that never saw an assay cannot calibrate a forest that did.
+    if all(kinds(fold.test) <= kinds(fold.train) for fold in without):
+        return without, f"{held_out} and samples"
     return folds, held_out
 
 

@@ -11,8 +11,8 @@ from epip.progress import Journal
 from epip.samples import elements
 from epip.samples.assays import ACCESSIBILITY
 from epip.samples.tracks import Tracks, accessibility
-from epip.workflows.evidence import Evidence, candidate_enhancers
-from epip.workflows.inputs import Run
+from epip.workflows.runs.evidence import Evidence, candidate_enhancers
+from epip.workflows.runs.inputs import Run
 
 
 def common_assays(evidences: Sequence[Evidence]) -> list[str]:
@@ -41,12 +41,12 @@ def on_common_assays(evidences: Sequence[Evidence], journal: Journal) -> list[Ev
 
 
 def common_chromosomes(evidences: Sequence[Evidence]) -> set[str]:
-    """Those on which every sample has a peak. Elsewhere, a file may simply not have been called."""
+    """Those on which every sample has a peak, and that no file leaves out."""
     covered = (
         {chrom for peaks in e.tracks.values() for chrom in peaks["chrom"].unique()}
         for e in evidences
     )
-    return set.intersection(*covered)
+    return set.intersection(*covered).difference(*(e.context.gaps for e in evidences))
 
 
 def at_equal_depth(evidences: Sequence[Evidence]) -> list[Evidence]:

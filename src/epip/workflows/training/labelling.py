@@ -18,7 +18,7 @@ from epip.pairs import Pairs
 from epip.progress import log
 from epip.samples.checks import check_regions
 from epip.samples.sample import Sample, name_key
-from epip.workflows.inputs import Run
+from epip.workflows.runs.inputs import Run
 
 Labeller = Callable[[Pairs], pl.DataFrame]
 CutoffChoice: TypeAlias = tuple[float, float] | Mapping[str, tuple[float, float]] | None

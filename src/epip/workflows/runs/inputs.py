@@ -26,7 +26,7 @@ from epip.samples.assays import ACCESSIBILITY, parse_role
 from epip.samples.checks import check_regions
 from epip.samples.sample import Sample, name_key
 from epip.samples.sheet import cluster_samples, read_folder, read_sheet
-from epip.workflows.workers import Workers, available_cores
+from epip.workflows.runs.workers import Workers, available_cores
 
 MAX_DISTANCE_LIMIT = 50_000_000
 _NO_GENES = pl.DataFrame(
@@ -110,7 +110,11 @@ class Run:
         )
 
 
-def resolve(inputs: Inputs) -> Run:
+def resolve(inputs: Inputs, *, takes_pairs: bool = True) -> Run:
+    if inputs.pairs is not None and not takes_pairs:
+        raise EpipError(
+            "This command finds its own pairs. Leave out --pairs, or give enhancers with -e."
+        )
     _check_options(inputs)
     roles = (
         "genes",
@@ -241,10 +245,13 @@ def _reference(files: dict[str, Source], assembly_name: str | None) -> Reference
         check_regions(files["ctcf_motifs"], motifs, reference)
     elif "fasta" in files:
         motifs = _scan_genome(files["fasta"], files.get("genes"), reference)
+    panel = Panel.read(files["panel"]) if "panel" in files else None
+    for peaks in panel.samples if panel else ():
+        check_regions(files["panel"], pl.concat(peaks.values()), reference)
     return replace(
         reference,
         motifs=motifs,
-        panel=Panel.read(files["panel"]) if "panel" in files else None,
+        panel=panel,
         synteny=read_synteny(files["synteny"]) if "synteny" in files else (),
     )
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import polars as pl
 
-from epip.errors import input_error
+from epip.errors import input_error, unknown
 from epip.features import context, paper
 from epip.features.views import INPUTS, KINDS
 from epip.formats.atomic import replacing
@@ -44,6 +44,12 @@ def open_model(choice: ModelChoice) -> OpenModel:
     if choice is None or (choice == SHIPPED and not Path(SHIPPED).is_file()):
         return _shipped()
     return _read(Source.of(choice))
+
+
+def check_method(method: str) -> str:
+    if method not in FEATURE_SETS:
+        raise unknown("method", method, FEATURE_SETS)
+    return method
 
 
 def load_model(path: "str | os.PathLike[str] | None" = None) -> Model:

@@ -8,17 +8,16 @@ import polars as pl
 from epip.errors import EpipError
 from epip.features.context import Context
 from epip.features.paper import PaperFeatures
-from epip.formats.peaks import read_regions
 from epip.formats.source import Source
 from epip.genome.reference import Reference
 from epip.pairs import PAPER_MIN_DISTANCE, ListedPairs, NearbyPairs, PairSet
 from epip.progress import Journal
 from epip.samples import elements
-from epip.samples.checks import Quality, check_assay, check_regions
+from epip.samples.checks import Quality, check_assay
 from epip.samples.sample import Sample
 from epip.samples.tracks import Tracks, assemble_tracks, read_files
-from epip.workflows.inputs import Run
-from epip.workflows.workers import Workers
+from epip.workflows.runs.inputs import Run
+from epip.workflows.runs.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,8 @@ def candidate_enhancers(run: Run, evidence: Evidence) -> pl.DataFrame:
         return elements.distinct_enhancers(run.enhancers, journal)
     if "enhancers" not in sample.files:
         return elements.own_enhancers(sample.name, evidence.tracks, journal)
-    listed = {source: read_regions(source) for source in sample.files["enhancers"]}
-    for source, regions in listed.items():
-        check_regions(source, regions, run.reference)
-    return elements.distinct_enhancers(pl.concat(listed.values()), journal)
+    listed = elements.listed_regions(sample.files["enhancers"], run.reference)
+    return elements.distinct_enhancers(listed, journal)
 
 
 def candidate_pairs(run: Run, evidence: Evidence, method: str) -> PairSet:
@@ -83,8 +80,10 @@ def active_elements(run: Run, evidence: Evidence, method: str) -> tuple[pl.DataF
     enhancers, promoters = candidate_enhancers(run, evidence), run.reference.promoters
     if run.activity_filter:
         if method == "paper":
-            enhancers = elements.active_enhancers(enhancers, sample, evidence.tracks, journal)
-        promoters = elements.active_promoters(promoters, sample, journal)
+            enhancers = elements.active_enhancers(
+                enhancers, sample, evidence.tracks, run.reference, journal
+            )
+        promoters = elements.active_promoters(run.reference, sample, journal)
     return enhancers, promoters
 
 

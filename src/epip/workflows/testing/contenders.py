@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from epip.arrays import Bools, Floats
+from epip.arrays import Floats
 from epip.errors import unknown
 from epip.evaluation import rivals
 from epip.features.matrix import FeatureMatrix
@@ -17,12 +17,12 @@ from epip.model.partitions import TRAINING_SHARE
 from epip.model.seeds import random_for
 from epip.pairs import Pairs
 from epip.samples.elements import expression_levels
-from epip.workflows.boosted import fit_boosted
-from epip.workflows.lessons import Lesson
-from epip.workflows.models import FEATURE_SETS
-from epip.workflows.scoring import scorer_for
-from epip.workflows.train import fit_paper
-from epip.workflows.workers import Workers
+from epip.workflows.prediction.scoring import calls, scorer_for
+from epip.workflows.runs.models import FEATURE_SETS
+from epip.workflows.runs.workers import Workers
+from epip.workflows.training.boosted import fit_boosted
+from epip.workflows.training.lessons import Lesson
+from epip.workflows.training.paper import fit_paper
 
 METHODS = ("boosted", "paper", "targetfinder", "ripple")
 _RIVALS = {"targetfinder": "TargetFinder (reimplemented)", "ripple": "RIPPLE (reimplemented)"}
@@ -59,7 +59,7 @@ class Contender:
         if self.method == "paper":
             model = Model("paper", FEATURE_SETS["paper"], {"contact": self._fit_paper(train, seed)})
         else:
-            views = [lesson.evidence.context.view for lesson in test]
+            views = [lesson.view for lesson in test]
             model = Model(
                 "boosted",
                 FEATURE_SETS["boosted"],
@@ -94,20 +94,23 @@ class Contender:
         evidence = lesson.evidence
         if self.method == "targetfinder":
             return partial(rivals.targetfinder_features, evidence.paper_features)
-        levels = expression_levels(evidence.reference.promoters, evidence.sample)
+        levels = expression_levels(evidence.reference, evidence.sample)
         return partial(rivals.ripple_features, evidence.paper_features, levels)
 
 
 def model_verdicts(model: Model, lesson: Lesson, names: Mapping[str, str]) -> pl.DataFrame:
     """The model's scores and calls for a lesson, each target under its name in `names`."""
     scorer = scorer_for(model, lesson.evidence)
-    scores = lesson.features(
-        lambda pairs: FeatureMatrix.of(scorer(pairs).items(), tuple(names), len(pairs))
-    )
-    columns: dict[str, Floats | Bools] = {}
-    for target, name in names.items():
-        columns |= {
-            name: scores[target],
-            f"{name}_call": scores[target] >= scorer.thresholds[target],
-        }
-    return pl.DataFrame(columns)
+    columns = [column for name in names.values() for column in (name, f"{name}_call")]
+
+    def verdicts(pairs: Pairs) -> FeatureMatrix:
+        scores = scorer(pairs)
+        called = calls(scorer, pairs, scores)
+        return FeatureMatrix(
+            tuple(columns),
+            np.array([kind[target] for target in names for kind in (scores, called)]),
+        )
+
+    found = lesson.features(verdicts)
+    table = pl.DataFrame({column: found[column] for column in columns})
+    return table.cast(dict.fromkeys(columns[1::2], pl.Boolean))

@@ -1,25 +1,22 @@
 """Apply a model to one sample's pairs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from threading import Lock
 
 import numpy as np
 import polars as pl
 
 from epip.arrays import Bools, Floats
-from epip.errors import EpipError
+from epip.errors import EpipError, unknown
 from epip.features.context import context_features
-from epip.features.landscape import Landscape
 from epip.features.matrix import FeatureMatrix
 from epip.features.paper import partition_name
 from epip.features.views import BINDERS, NO_ASSAY, View, least_view, supported_kinds, usable
+from epip.intervals.chromosomes import in_order
 from epip.model.calibration import Calibration
 from epip.model.ensemble import MAJORITY, Ensemble, Model
 from epip.pairs import Pairs
 from epip.samples.assays import ACCESSIBILITY
-from epip.workflows.evidence import Evidence
+from epip.workflows.runs.evidence import Evidence
 
 _REFERENCE_OPTIONS = {"css": "--synteny", "corr": "--panel"}
 
@@ -36,14 +33,16 @@ class Reading:
     def calibration(self) -> Calibration:
         return self.ensemble.calibrations[self.kind]
 
+    def probability(self, features: FeatureMatrix) -> Floats:
+        return self.calibration.probability(
+            self.ensemble.log_odds(self.kind, features.names, features.values)
+        )
+
 
 class PaperScorer:
     def __init__(self, model: Model, evidence: Evidence) -> None:
         self._targets, self._evidence = model.targets, evidence
         self._features = evidence.paper_features
-        self.thresholds = dict.fromkeys(
-            model.targets, float(np.nextafter(np.float32(MAJORITY), np.float32(1)))
-        )
         for ensemble in model.targets.values():
             if not ensemble.partitions(self._features.names):
                 needed = [
@@ -53,6 +52,11 @@ class PaperScorer:
                 raise EpipError(
                     f"This model was trained with {' and '.join(needed)}. Give {options}."
                 )
+
+    def thresholds(self, chrom: str | None = None) -> dict[str, float]:
+        return dict.fromkeys(
+            self._targets, float(np.nextafter(np.float32(MAJORITY), np.float32(1)))
+        )
 
     def announce(self) -> None:
         for ensemble in self._targets.values():
@@ -69,18 +73,27 @@ class PaperScorer:
 
 class BoostedScorer:
     def __init__(self, model: Model, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self.readings = {name: _reading(name, e, evidence) for name, e in model.targets.items()}
-        self.thresholds = {name: r.calibration.threshold for name, r in self.readings.items()}
-        self._landscape: Callable[[str, View], Landscape] = lru_cache(4)(evidence.context.landscape)
-        self._lock = Lock()
+        self._evidence, context = evidence, evidence.context
+        self._readings = {
+            chrom: {
+                name: _reading(name, e, context.view_on(chrom)) for name, e in model.targets.items()
+            }
+            for chrom in (None, *context.gaps)
+        }
+
+    def readings(self, chrom: str | None = None) -> dict[str, Reading]:
+        """The usual ones, or those of a chromosome that some file leaves out."""
+        return self._readings.get(chrom, self._readings[None])
+
+    def thresholds(self, chrom: str | None = None) -> dict[str, float]:
+        return {name: r.calibration.threshold for name, r in self.readings(chrom).items()}
 
     def announce(self) -> None:
         """Say what is used, what is not, and what accuracy to expect."""
         journal, assays = self._evidence.journal, self._evidence.tracks
-        view = frozenset().union(*(reading.view for reading in self.readings.values()))
+        view = frozenset().union(*(reading.view for reading in self.readings().values()))
         used = [a for a in assays if ("open" if a in ACCESSIBILITY else a) in view]
-        if all(reading.kind == NO_ASSAY for reading in self.readings.values()):
+        if all(reading.kind == NO_ASSAY for reading in self.readings().values()):
             journal.warn("no usable assay, so the scores follow from distance alone")
         else:
             journal.note("using " + ", ".join(used + ["CTCF motifs"] * ("motifs" in view)))
@@ -89,14 +102,20 @@ class BoostedScorer:
             unused.append("CTCF motifs")
         if unused:
             journal.warn(f"not using {', '.join(unused)}: the model cannot, with these inputs")
-        own = self._evidence.context.view
+        own, gaps = self._evidence.context.view, self._evidence.context.gaps
+        for name in sorted(frozenset().union(*gaps.values())):
+            left_out = ", ".join(in_order(chrom for chrom in gaps if name in gaps[chrom]))
+            journal.warn(
+                f"no {name.replace('open', 'accessibility')} peak on {left_out}; any pair "
+                "there is scored without that assay"
+            )
         if "genes" not in own and "genes" in usable({*own, "genes"}):
             journal.warn(
                 "the gene list is too short to be a whole annotation, so competition among "
                 "genes is "
                 "left out and accuracy is lower than stated. Give all genes and filter the result"
             )
-        for name, reading in self.readings.items():
+        for name, reading in self.readings().items():
             known = reading.calibration
             if name == "contact" and view and view.isdisjoint({"motifs", *BINDERS}):
                 journal.warn("contact is weak without CTCF, cohesin or motifs (--fasta)")
@@ -107,19 +126,15 @@ class BoostedScorer:
             )
 
     def features(self, pairs: Pairs, view: View) -> FeatureMatrix:
-        with self._lock:
-            landscape = self._landscape(pairs.chrom, view)
-        return context_features(landscape, pairs)
+        return context_features(self._evidence.context.landscape(pairs.chrom, view), pairs)
 
     def __call__(self, pairs: Pairs) -> dict[str, Floats]:
-        by_view = {
-            view: self.features(pairs, view) for view in {r.view for r in self.readings.values()}
+        readings = self.readings(pairs.chrom)
+        features = {
+            view: self.features(pairs, view) for view in {r.view for r in readings.values()}
         }
         return {
-            name: r.calibration.probability(
-                r.ensemble.log_odds(r.kind, by_view[r.view].names, by_view[r.view].values)
-            )
-            for name, r in self.readings.items()
+            name: reading.probability(features[reading.view]) for name, reading in readings.items()
         }
 
 
@@ -130,33 +145,30 @@ def scorer_for(model: Model, evidence: Evidence) -> Scorer:
     return (PaperScorer if model.method == "paper" else BoostedScorer)(model, evidence)
 
 
-def main_score(model: Model) -> str:
+def main_score(model: Model, chosen: str | None = None) -> str:
     """The score that ranks links: touching is not regulating, so `regulation` if there is one."""
-    return "regulation" if "regulation" in model.targets else "contact"
+    if chosen is not None and chosen not in model.targets:
+        raise unknown("score", chosen, model.targets)
+    return chosen or ("regulation" if "regulation" in model.targets else "contact")
 
 
-def called(scorer: Scorer, scores: dict[str, Floats]) -> Bools:
-    """The pairs that any score calls."""
-    return np.asarray(
-        np.any([scores[name] >= at for name, at in scorer.thresholds.items()], axis=0)
-    )
+def calls(scorer: Scorer, pairs: Pairs, scores: dict[str, Floats]) -> dict[str, Bools]:
+    return {name: scores[name] >= at for name, at in scorer.thresholds(pairs.chrom).items()}
 
 
 def links_table(scorer: Scorer, pairs: Pairs, sample: str, keep_all: bool = True) -> pl.DataFrame:
-    """The result columns for a block's pairs, or for those of them that are called."""
+    """The result columns for a block's pairs, or for those of them that any score calls."""
     scores = scorer(pairs)
-    keep = slice(None) if keep_all else called(scorer, scores)
+    called = calls(scorer, pairs, scores)
+    keep = slice(None) if keep_all else np.flatnonzero(np.any(list(called.values()), axis=0))
     columns: dict[str, Floats | Bools] = {}
     for name in sorted(scores):
-        columns |= {
-            name: scores[name][keep],
-            f"{name}_call": scores[name][keep] >= scorer.thresholds[name],
-        }
+        columns |= {name: scores[name][keep], f"{name}_call": called[name][keep]}
     return pairs[keep].table(sample).with_columns(**columns)
 
 
-def _reading(name: str, ensemble: Ensemble, evidence: Evidence) -> Reading:
-    view = usable(evidence.context.view & set(ensemble.inputs))
+def _reading(name: str, ensemble: Ensemble, offered: View) -> Reading:
+    view = usable(offered & set(ensemble.inputs))
     kinds = supported_kinds(view)
     kind = next((kind for kind in kinds if kind in ensemble.calibrations), None)
     if kind is None:

@@ -1,0 +1,1 @@
+"""Scoring pairs, for one sample or many."""

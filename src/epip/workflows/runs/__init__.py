@@ -1,0 +1,1 @@
+"""What every command starts and ends with: inputs, samples, models, workers and results."""

@@ -1,0 +1,1 @@
+"""Training and testing methods on held-out folds."""
