@@ -68,6 +68,47 @@ def test_updating_the_shipped_model_with_crispr_results(atac, sim, tmp_path):
     ]
 
 
+def test_an_update_builds_on_the_earlier_forest_even_with_more_assays(atac, sim, caplog):
+    tracks = {**atac["tracks"], "loops": sim / "resting.loops.bedpe"}
+    inputs = {"genes": atac["genes"], "max_distance": 150_000, "cells": "same"}
+    earlier = epip.train(tracks=tracks, **inputs)
+    updated = epip.update(
+        earlier, tracks={**tracks, "H3K27ac": sim / "resting.H3K27ac.narrowPeak"}, **inputs
+    )
+    ensemble = updated.targets["contact"]
+    assert all(ensemble.serving(kind)[0] is ensemble.members[0] for kind in ensemble.calibrations)
+    assert "trained without H3K27ac" in caplog.text
+    assert "learned from same before" in caplog.text
+
+
+def test_an_assay_of_one_sample_is_calibrated_by_forests_that_saw_it(sim):
+    rows = [
+        ("a", "CTCF", "resting.CTCF.narrowPeak"),
+        ("a", "loops", "resting.loops.bedpe"),
+        ("b", "loops", "stimulated.loops.bedpe"),
+    ]
+    sheet = source(
+        [("sample", "assay", "path"), *((name, role, sim / file) for name, role, file in rows)]
+    )
+    model = epip.train(
+        genes=sim / "genes.bed",
+        enhancers=sim / "enhancers.bed",
+        samples=sheet,
+        max_distance=500_000,
+    )
+    figures = epip.info(model).filter(input="CTCF").row(0, named=True)
+    assert figures["measured_on"].endswith("a, b, chromosomes held out")
+    assert figures["average_precision"] > 5 * figures["distance_average_precision"]
+
+
+def test_a_score_that_is_no_better_than_chance_calls_nothing():
+    labels = np.tile([1, 0, 0, 0], 50)
+    log_odds = np.random.default_rng(0).normal(size=200) - labels
+    found = calibrate(log_odds, labels, np.ones(200), log_odds, "")
+    assert found.probability(log_odds) == pytest.approx(np.full(200, 0.25))
+    assert found.threshold == 1
+
+
 def test_training_on_a_matrix_of_one_chromosome(atac, write):
     first, second = np.triu_indices(480, 1)
     near = second - first < 14

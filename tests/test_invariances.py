@@ -172,3 +172,17 @@ def test_pairs_are_those_of_the_definition(sim, predict):
         )
         == expected
     )
+
+
+def test_a_chromosome_that_one_file_leaves_out_is_scored_without_that_assay(
+    predict, tracks, everything, caplog
+):
+    found = predict(
+        tracks={**tracks, "H3K27ac": tracks["H3K27ac"].filter(pl.col("chrom") != "chr3")}
+    )
+    without = predict(tracks={assay: tracks[assay] for assay in ("ATAC", "CTCF")})
+    assert "no H3K27ac peak on chr3" in caplog.text
+    assert_frame_equal(found.filter(chrom="chr3"), without.filter(chrom="chr3"), check_exact=True)
+    assert_frame_equal(
+        found.filter(chrom="chr1"), everything.filter(chrom="chr1"), check_exact=True
+    )

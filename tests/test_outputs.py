@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import os
 import resource
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
+from epip.formats.atomic import replacing
 from tests.helpers import EPIP, in_subprocess, rows_of, source
 
 COLUMNS = (
@@ -137,6 +139,20 @@ def test_an_interrupted_run_leaves_the_earlier_file(atac_options, write, how):
     assert "Traceback" not in said
     assert output.read_text() == "earlier"
     assert len(list(output.parent.iterdir())) == (2 if how == signal.SIGKILL else 1)
+
+
+def test_a_finished_write_clears_dead_leftovers_but_not_a_live_runs(write):
+    dead = write(".out.tsv.0123abcd.partial", "from a killed run")
+    os.utime(dead, (0, 0))
+    path = dead.with_name("out.tsv")
+    first, second = replacing(path), replacing(path)
+    first.__enter__().write(b"first")
+    with second as stream:
+        stream.write(b"second")
+        first.__exit__(None, None, None)
+    assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [
+        ("out.tsv", "second")
+    ]
 
 
 def _full_disk():

@@ -47,7 +47,7 @@ def test_corr_is_spearmans(write, at_promoter):
             ("chr2", 1, 2, 77),
         ]
         folder = write(
-            f"panel/{i}.bed", [row for row in rows if row[3]] + [("chr2", 7, 8, 99)]
+            f"panel/{i}.bed", [row for row in rows if row[3]] + [("chr1", 7, 8, 99)]
         ).parent
     expected = spearmanr(at_enhancer, at_promoter)[0] if any(at_promoter) else 0
     assert features(panel=folder)["corr"][0] == pytest.approx(expected)

@@ -67,8 +67,17 @@ def test_the_per_gene_summary_is_written_beside_the_links(both, comparison, tmp_
         lambda assay, peaks: peaks.top_k(int(0.7 * len(peaks)), by="signal"),
         lambda assay, peaks: peaks.drop("signal"),
         lambda assay, peaks: peaks.filter(chrom="chr2"),
+        lambda assay, peaks: peaks.filter(chrom="chr2") if assay == "ATAC" else peaks,
     ],
-    ids=["itself", "scaled", "assay removed", "shallower", "no signal", "one chromosome"],
+    ids=[
+        "itself",
+        "scaled",
+        "assay removed",
+        "shallower",
+        "no signal",
+        "one chromosome",
+        "one cut file",
+    ],
 )
 def test_how_a_sample_was_measured_is_not_biology(sim, write, change):
     rows = [("sample", "assay", "path")]
@@ -143,6 +152,14 @@ def test_variants_that_hit_nothing_are_listed(atac):
         ("chr1:6", "in no enhancer"),
         ("chr9:16", "no gene in reach"),
     ]
+
+
+def test_plinks_chromosome_23_and_variants_without_a_position():
+    genes, enhancers = source([("chrX", 5_000, 9_000, "G", 0, "+")]), source([("X", 10, 20)])
+    table = source([("SNPS", "CHR_ID", "CHR_POS"), ("rs1", 23, 11), ("rs2", "", "")])
+    found = epip.variants(table, genes=genes, enhancers=enhancers)
+    assert found.select("variant", "gene").rows() == [("rs1", "G"), ("rs2", None)]
+    assert found["status"][1] == "no position"
 
 
 def test_evidence_adds_up_to_the_score_that_predict_gives(atac, links):

@@ -61,6 +61,8 @@ GOOD = "chr1\t100\t200\tp\t0\t+\t5\t-1\t-1\t9\n"
         ("--pairs", "chr1\t1\t9\t500\n", "a header row that names chrom, start, end, tss"),
         ("-s", "chr1\t5000\n", "past the end of chr1"),
         ("--model", "not a model", "bad.txt: this is not an epip model"),
+        ("expression", "gene\tlength\tcounts\nSIM1\t900\t0\n", "no heading says which holds"),
+        ("active_promoters", "scaffold_1\t1\t9\n", "bad.txt: no chromosome in common"),
         ("expression", "OTHER1\t5\n", "none of its genes is in the gene file"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isprintable() else "",

@@ -128,6 +128,24 @@ def test_a_table_of_clusters_is_that_many_atac_samples(sim):
     assert_frame_equal(epip.predict(genes=genes, tracks={"ATAC": table}), expected)
 
 
+@pytest.mark.parametrize(
+    ("headings", "samples"),
+    [
+        ("peak B T", ["B", "T"]),
+        ("baseMean log2FoldChange padj", ["sample"]),
+        ("name score other", ["sample"]),
+    ],
+)
+def test_clusters_are_told_from_statistics(headings, samples):
+    rows = [
+        ["chrom", "start", "end", *headings.split()],
+        ("chr1", 10, 90, 1, 2, 3),
+        ("chr1", 110, 190, 6, 5, 4),
+    ]
+    found = epip.predict(genes=source(GENES), tracks={"ATAC": source(rows)}, all_pairs=True)
+    assert found["sample"].unique(maintain_order=True).to_list() == samples
+
+
 GENES = [("chr1", 10_000 * i, 10_000 * i + 500, f"ENSG0{i}.7_G{i}", 0, "+") for i in range(1, 6)]
 ENHANCERS = [("chr1", 100_000 + 1000 * i, 100_200 + 1000 * i) for i in range(4)]
 

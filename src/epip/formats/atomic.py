@@ -1,5 +1,6 @@
 """Write a file so that it appears whole or not at all."""
 
+import glob
 import json
 import os
 import secrets
@@ -13,6 +14,7 @@ from epip.errors import input_error
 from epip.formats.source import Source
 
 _PARTIAL = ".partial"
+_NAME_IN_PARTIAL = 200
 
 
 @contextmanager
@@ -47,33 +49,35 @@ def check_output(path: Path, inputs: Iterable[Source]) -> None:
     if path.is_dir():
         raise input_error(path, "this is a folder", "Name a file inside it")
     for source in inputs:
-        if source.path is not None and path.is_file() and path.samefile(source.path):
+        if source.path is not None and path.is_file() and _is_or_holds(source.path, path):
             raise input_error(path, "the output would replace an input", "Choose another name")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise input_error(path, f"cannot write in {folder}", "Choose another place")
 
 
-def remove_leftovers(path: Path) -> None:
-    """Delete what killed runs had written towards `path`."""
-    prefix = f".{path.name[:200]}."
-    for leftover in path.parent.glob(f".*{_PARTIAL}"):
-        if leftover.name.startswith(prefix) and len(leftover.name) == len(prefix + _PARTIAL) + 8:
-            leftover.unlink(missing_ok=True)
+def _is_or_holds(given: Path, path: Path) -> bool:
+    return path.samefile(given) or given.resolve() in path.resolve().parents
 
 
 @contextmanager
 def _staged(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:200]}.{secrets.token_hex(4)}{_PARTIAL}")
+    prefix = f".{path.name[:_NAME_IN_PARTIAL]}."
+    partial = path.with_name(f"{prefix}{secrets.token_hex(4)}{_PARTIAL}")
     try:
         with partial.open("xb") as stream:
+            began = partial.stat().st_mtime_ns
             with suppress(FileNotFoundError):
                 partial.chmod(stat.S_IMODE(path.stat().st_mode))
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(path)
-        remove_leftovers(path)
     finally:
         partial.unlink(missing_ok=True)
+    # What killed runs left goes too. One that has grown since we began belongs to a live run.
+    for leftover in path.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
+        with suppress(OSError):
+            if leftover.stat().st_mtime_ns < began:
+                leftover.unlink()
