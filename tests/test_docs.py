@@ -45,7 +45,7 @@ def test_the_tutorial(tmp_path):
 
 
 def test_from_peaks_and_a_gtf_to_a_plot(sim, write, tmp_path):
-    names = {"SIM9": "MYC"}
+    names = {"SIM9": "GATA1"}
     genes = [
         (
             c,
@@ -64,7 +64,7 @@ def test_from_peaks_and_a_gtf_to_a_plot(sim, write, tmp_path):
     shutil.copy(sim / "resting.ATAC.narrowPeak", tmp_path / "peaks.narrowPeak")
     shell("\n".join(command for command in readme_commands() if "genes.gtf" in command), tmp_path)
     assert len(rows_of(tmp_path / "links.tsv")) > 100
-    assert (tmp_path / "MYC.png").stat().st_size > 10_000
+    assert (tmp_path / "GATA1.png").stat().st_size > 10_000
 
 
 @pytest.mark.usefixtures("data")

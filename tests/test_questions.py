@@ -29,7 +29,8 @@ def test_specific_links_point_to_the_condition_with_the_activity(comparison, sim
             for n in (name, other)
         }
         assert len(specific) > 20
-        assert specific["tss"].is_in(sites[name] - sites[other]).mean() > 0.7
+        only_here, middle = sites[name] - sites[other], (specific["start"] + specific["end"]) // 2
+        assert (specific["tss"].is_in(only_here) | middle.is_in(only_here)).mean() > 0.9
         assert not specific["tss"].is_in(sites[other] - sites[name]).any()
 
 
@@ -144,13 +145,14 @@ def test_variants_from_bed_and_gwas_tables_get_the_ranked_links_of_predict(both)
 
 def test_variants_that_hit_nothing_are_listed(atac):
     found = epip.variants(
-        source([("chr1", 5, 6), ("chr9", 15, 16)]),
+        source([("chr1", 5, 6), ("chr9", 15, 16), ("chr2", 5, 6)]),
         enhancers=source([("chr1", 10, 20), ("chr9", 10, 20)]),
         **atac,
     )
     assert found.select("variant", "status").rows() == [
         ("chr1:6", "in no enhancer"),
         ("chr9:16", "no gene in reach"),
+        ("chr2:6", "no enhancer on this chromosome"),
     ]
 
 

@@ -49,6 +49,7 @@ GOOD = "chr1\t100\t200\tp\t0\t+\t5\t-1\t-1\t9\n"
         ),
         ("ATAC", b"BAM\1\0\0\0\0\xff\xfe\x81", "bad.txt: this is not a text file"),
         ("ATAC", "scaffold_1\t1\t200\n", "bad.txt: no chromosome in common"),
+        ("ATAC", 'chr1\tx\tgene\t1\t9\t.\t+\t.\tgene_id "A";\n', "Give it with -g"),
         ("ATACK", GOOD, "Did you mean ATAC?"),
         ("-g", "chr1\t1\t9\tA\t0\t+\nchr1\t1\t9\tB\t0\t.\n", "bad.txt, line 2: the strand is '.'"),
         ("-g", "chr1\t1\t9\tA\n", "bad.txt, line 1: the strand is ''"),
@@ -182,3 +183,29 @@ def test_an_output_never_replaces_an_input(run, sim, write, tmp_path):
         done = run("predict", "-g", genes, "--track", f"ATAC={peaks}", "-o", output)
         assert "would replace an input" in done.err
     assert (genes.read_bytes(), peaks.read_bytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["predict", "peaks.bed"], "give each as --track ATAC=FILE"),
+        (["plot", "SIM1"], "--output is missing"),
+        (["predict", "-d", "far"], "500kb"),
+        (["predict", "--track", "peaks.bed"], "ASSAY=FILE"),
+        (["compare", "-c", "K562"], "-c only names the one sample"),
+        (["compare", "-o", "folder/"], "only epip predict writes to a folder"),
+        (["compare", "--pairs", "any.tsv"], "finds its own pairs"),
+    ],
+)
+def test_slips_on_the_command_line(run, atac_options, words, said):
+    done = run(*words, *atac_options)
+    assert done.status != 0
+    assert said in done.err
+
+
+def test_distances_can_have_a_unit(run, atac_options):
+    assert (
+        run("predict", *atac_options, "-d", "0.02Mb").out
+        == run("predict", *atac_options, "-d", "20,000").out
+        != ""
+    )

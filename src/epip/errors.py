@@ -40,7 +40,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise EpipError(
             f"This needs {module.partition('.')[0]}, which comes with epip's '{extra}' extra. "
-            f"In the epip folder, run: pip install '.[{extra}]'"
+            f"Install epip again with it; in a clone, that is: pip install '.[{extra}]'"
         ) from error
     except OSError as error:
         raise EpipError(

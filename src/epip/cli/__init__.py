@@ -7,7 +7,14 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from cyclopts import App, Group, Parameter
+from cyclopts import (
+    App,
+    CycloptsError,
+    Group,
+    MissingArgumentError,
+    Parameter,
+    UnusedCliTokensError,
+)
 
 from epip.cli import (
     compare,
@@ -65,7 +72,10 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
         with reporting():
-            app(arguments)
+            app(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        say_error(_usage_problem(error))
+        return 2
     except EpipError as error:
         say_error(str(error))
     except BrokenPipeError:
@@ -82,6 +92,17 @@ def run(arguments: Sequence[str]) -> int:
     else:
         return 0
     return 1
+
+
+def _usage_problem(error: CycloptsError) -> str:
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return (
+            f"{error.unused_tokens[0]!r} belongs to no option. Commands start from peak files, not "
+            "from another command's result: give each as --track ATAC=FILE."
+        )
+    if isinstance(error, MissingArgumentError) and error.argument is not None:
+        return f"{error.argument.name} is missing, or has no value. See --help."
+    return str(error)
 
 
 def main() -> NoReturn:

@@ -4,6 +4,7 @@ import epip
 from epip.cli.options import NO_INPUTS, InputOptions, ModelFile, Output, option
 from epip.cli.terminal import is_terminal, say, show_table
 
+_SHOWN = 5
 _BAR = 6
 """Characters for one unit of log odds."""
 
@@ -26,7 +27,16 @@ def explain(
     )
     if output is None and is_terminal():
         evidence = table.columns[table.columns.index("baseline") + 1 :]
-        for link in table.filter(score=table["score"][0]).iter_rows(named=True):
+        links = table.filter(score=table["score"][0])
+        if (distal := links["class"] != "self-promoter").any():
+            links = links.filter(distal)
+        say(
+            f"The best of {len(links)} links; -o writes all. Evidence is in log odds, and + "
+            "raises the score."
+        )
+        for link in (
+            links.group_by("sample", maintain_order=True).head(_SHOWN).iter_rows(named=True)
+        ):
             say(
                 f"\n{link['sample']}: {link['chrom']}:{link['start'] + 1}-{link['end']} to "
                 f"{link['gene']}, "

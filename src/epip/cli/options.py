@@ -1,17 +1,18 @@
 """Options that several commands share."""
 
 import os
+import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, BinaryIO, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 from epip.errors import EpipError
 
 _SAMPLES, _GENOME, _PAIRS, _LABELS, _RUNNING = (
-    Group.create_ordered(title)
-    for title in ("Samples (give one of the first four)", "Genome", "Pairs", "Labels", "Running")
+    Group.create_ordered(title) for title in ("Samples", "Genome", "Pairs", "Labels", "Running")
 )
 MAIN = Group("Options", sort_key=-1)
 
@@ -39,6 +40,16 @@ Target = Annotated[
     Literal["contact", "regulation"] | None,
     option("The score to train: contact, or regulation if the labels come with --pairs."),
 ]
+
+
+def _base_pairs(_type: object, tokens: Sequence[Token]) -> int:
+    """`500000`, `500,000`, `500kb` or `2Mb`."""
+    found = re.fullmatch(
+        r"(\d{1,12}\.?\d{0,6}) ?([km]?)(?:bp?)?", tokens[0].value.lower().replace(",", "")
+    )
+    if found is None:
+        raise ValueError("Write a distance as 500000 or 500kb.")
+    return round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2]])
 
 
 def destination(output: str | None) -> str | BinaryIO:
@@ -98,11 +109,13 @@ class InputOptions:
     """Enhancers as BED; by default, the sample's accessibility or H3K27ac peaks."""
     pairs: Annotated[str | None, _file(group=_PAIRS)] = None
     """Exactly these pairs: a table headed chrom, start, end, tss."""
-    max_distance: Annotated[int, _option("--max-distance", "-d", group=_PAIRS, metavar="BP")] = (
-        2_000_000
-    )
-    """The greatest distance of a pair; 2,000,000 by default."""
-    min_distance: Annotated[int | None, _option(group=_PAIRS, metavar="BP")] = None
+    max_distance: Annotated[
+        int, _option("--max-distance", "-d", group=_PAIRS, metavar="BP", converter=_base_pairs)
+    ] = 2_000_000
+    """The greatest distance of a pair; 2Mb by default."""
+    min_distance: Annotated[
+        int | None, _option(group=_PAIRS, metavar="BP", converter=_base_pairs)
+    ] = None
     """The least; 0 by default, or 2,500 with the paper's method."""
     no_activity_filter: Annotated[bool, _option(group=_PAIRS)] = False
     """Keep inactive enhancers and unexpressed genes."""

@@ -92,7 +92,12 @@ def strands(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
     bad = values.is_null()
     if not required:
         bad &= ~spelled.fill_null("").is_in((*MISSING, "*"))
-    table.refuse(bad, "the strand is {}, not + or -", "Give each row its strand", cells)
+    table.refuse(
+        bad,
+        "the strand is {}, not + or -",
+        "Give each row its strand, or check that this is the right file",
+        cells,
+    )
     return values.alias("strand")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from epip.errors import input_error
 from epip.formats import bigfiles
 from epip.formats.cells import (
     BED3,
@@ -11,6 +12,7 @@ from epip.formats.cells import (
     intervals,
     numbers,
 )
+from epip.formats.gff import is_gff
 from epip.formats.layout import find_layout, header_key
 from epip.formats.source import Source
 from epip.formats.table import Table, read_table
@@ -109,6 +111,8 @@ def read_cluster_table(source: Source) -> pl.DataFrame:
 def _read(source: Source) -> Table:
     if bigfiles.is_big(source):
         source = bigfiles.bigbed_as_text(source)
+    elif is_gff(source):
+        raise input_error(source, "this is a gene annotation, not regions", "Give it with -g")
     return read_table(source, BED3, _HOMER)
 
 

@@ -72,7 +72,7 @@ def first_lines(source: Source) -> list[str]:
         return []
     size = 1 << 16
     start = next(byte_blocks(source, size=size), b"")
-    lines = _decode(start, source).split("\n")
+    lines = _decode(start, source).split("\n") if start else []
     return lines[:-1] if len(start) == size else lines
 
 

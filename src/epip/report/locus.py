@@ -175,7 +175,7 @@ def _draw_genes(
             row,
             marker=">" if gene["strand"] == "+" else "<",
             color=tone,
-            markersize=4.5,
+            markersize=6.5,
             markeredgewidth=0,
         )
         weight = "bold" if gene["is_focus"] else "normal"
@@ -194,7 +194,9 @@ def _draw_genes(
     axes.text(-0.01, 1, "Genes", transform=axes.transAxes, ha="right", va="top", fontsize=7.5)
     axes.spines["bottom"].set_visible(True)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: f"{at / 1e6:.9g} Mb"))
+    step = np.diff(axes.get_xticks())[0]
+    decimals = max(-int(np.floor(np.log10(step / 1e6) + 1e-9)), 0)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: f"{at / 1e6:.{decimals}f} Mb"))
 
 
 def _draw_legend(figure: Figure, score: str, height: float) -> None:

@@ -8,6 +8,7 @@ import polars as pl
 from epip.errors import EpipError
 from epip.features.meaning import EVIDENCE
 from epip.features.meaning import evidence as evidence_of
+from epip.features.views import BINDERS
 from epip.formats.links import Format
 from epip.genome.locus import find_gene, parse_region
 from epip.pairs import Pairs
@@ -93,6 +94,9 @@ def _explained(scorer: BoostedScorer, pairs: Pairs, sample: str, score: str) -> 
             (baseline if np.isnan(features.values[row]).all() else moved[evidence_of(name)])[:] += (
                 scale * step
             )
+    if reading.view.isdisjoint({"motifs", *BINDERS}):  # Insulated distance is then just distance.
+        moved["closeness"] += moved["ctcf_and_insulation"]
+        moved["ctcf_and_insulation"] = np.zeros(len(pairs))
     probability = scorer(pairs)[score]
     return pairs.table(sample).with_columns(
         score=pl.lit(score),

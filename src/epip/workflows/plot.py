@@ -48,7 +48,7 @@ def plot(
     with destination.open(lambda: {**provenance.record(), "samples": summaries}) as stream:
         save_figure(locus_figure(drawing), stream, form)
     log.info(
-        "%s: %d links are called by %s",
+        "%s: %d links besides self-promoters are called by %s",
         drawing.region,
         links[f"{drawing.score}_call"].sum(),
         drawing.score,

@@ -156,11 +156,13 @@ def _survey(run: Run, model: Model, evidence: Evidence) -> _Survey:
 
 
 def _comparison_section(found: Comparison) -> dict[str, Any]:
+    # With two samples, one's losses only repeat the other's gains.
+    changed = pl.col("net") > 0 if len(found.samples) == 2 else pl.col("net") != 0
     return {
         "score": found.score,
         "links": len(found.links),
         "specific": (found.links["status"] == "specific").sum(),
-        "genes": found.genes.filter(pl.col("net") != 0).head(_TOP_GENE_ROWS).to_dicts(),
+        "genes": found.genes.filter(changed).head(_TOP_GENE_ROWS).to_dicts(),
         "picture": data_url(
             comparison_figure(found.links, found.score, found.samples, found.threshold)
         ),

@@ -80,6 +80,8 @@ def _variant_links(
     places = listed.select("number", "variant", "chrom", position=pl.col("start") + 1)
     status = (
         pl.when(pl.col("chrom").is_null()).then(pl.lit("no position"))
+        .when(~pl.col("chrom").is_in(enhancers["chrom"].unique().implode()))
+        .then(pl.lit("no enhancer on this chromosome"))
         .when(pl.col("start").is_null()).then(pl.lit("in no enhancer"))
         .when(pl.col(score).is_null()).then(pl.lit("no gene in reach"))
         .when(is_called).then(pl.lit("linked"))

@@ -26,9 +26,8 @@ def on_common_assays(evidences: Sequence[Evidence], journal: Journal) -> list[Ev
     if not common:
         raise EpipError("The samples have no assay in common, so nothing in them can be compared.")
     left_out = sorted({assay for own in tracks for assay in own} - set(common))
-    journal.note(
-        f"on {', '.join(common)}" + f"; not all have {', '.join(left_out)}" * bool(left_out)
-    )
+    if left_out:
+        journal.note(f"leaving out {', '.join(left_out)}, which not all samples have")
     for assay in common:
         if len({own[assay]["signal"].n_unique() == 1 for own in tracks}) > 1:
             journal.warn(f"{assay} has no signal in some sample, so all use presence and absence")

@@ -42,7 +42,8 @@ def compare_samples(
 ) -> Comparison:
     if len(evidences) < 2:
         raise EpipError(
-            "There is one sample, and a comparison needs two or more. Use --samples, or -c A,B."
+            "There is one sample, and a comparison needs two or more. List them in a sheet "
+            "(--samples) headed sample, assay, path. With --track, -c only names the one sample."
         )
     score = main_score(model, by)
     model, journal = replace(model, targets={score: model.targets[score]}), Journal("comparison")

@@ -120,7 +120,7 @@ class BoostedScorer:
             if name == "contact" and view and view.isdisjoint({"motifs", *BINDERS}):
                 journal.warn("contact is weak without CTCF, cohesin or motifs (--fasta)")
             journal.note(
-                f"{name} is called from {known.threshold:.2f}; with {reading.kind}, held-out "
+                f"{name} is called at {known.threshold:.2f} or more; with {reading.kind}, held-out "
                 f"precision was {known.precision:.2f} and recall {known.recall:.2f} "
                 f"({known.measured_on})"
             )

@@ -1,6 +1,7 @@
 """Stream a table with a row for each pair, for one sample or many. `predict`, `features` and
 `label` differ only in the columns that they add."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -8,6 +9,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from epip.formats.links import Encoded, Format, public
+from epip.model.ensemble import TARGETS
 from epip.pairs import ListedPairs, Pairs
 from epip.progress import log, tracked
 from epip.provenance import Provenance
@@ -57,22 +59,25 @@ class TableJob:
         def finish(table: pl.DataFrame) -> Block:
             return table.clear(), table if self.form is None else self.form.encode(table)
 
-        def process(block: Pairs) -> tuple[int, int, Block]:
+        def process(block: Pairs) -> tuple[Counter[str], Block]:
             table = describe(block)
-            return len(block), len(table), finish(table)
+            return _tally(len(block), table), finish(table)
 
         if isinstance(pairs, ListedPairs):
             tables = tracked(work(describe, pairs.blocks()), sample.name, pairs.block_count)
-            table = self._with_carried(pl.concat(tables)[pairs.restore])
-            results = iter([(len(table), len(table), finish(table))])
+            table = pl.concat(tables)[pairs.restore]
+            results = iter([(_tally(len(table), table), finish(self._with_carried(table)))])
         else:
             results = tracked(work(process, pairs.blocks()), sample.name, pairs.block_count)
-        seen = written = 0
-        for count, rows, block in results:
-            seen, written = seen + count, written + rows
+        counts = Counter[str]()
+        for tally, block in results:
+            counts.update(tally)
             yield block
-        evidence.journal.note(f"{seen:,} pairs, {written:,} in the result")
-        summaries[sample.name] = {**evidence.summary(), "pairs": seen, "rows": written}
+        calls = "".join(
+            f"; {count:,} called by {name}" for name, count in counts.items() if name in TARGETS
+        )
+        evidence.journal.note(f"{counts['pairs']:,} pairs, {counts['rows']:,} in the result{calls}")
+        summaries[sample.name] = {**evidence.summary(), **counts}
 
     def record(
         self, summaries: Summaries, samples: Sequence[Sample] | None = None
@@ -95,6 +100,13 @@ class TableJob:
                 taken.add(name)
             table = table.with_columns(column.alias(name))
         return table
+
+
+def _tally(pairs: int, table: pl.DataFrame) -> Counter[str]:
+    calls = {
+        name: int(table[f"{name}_call"].sum()) for name in TARGETS[::-1] if f"{name}_call" in table
+    }
+    return Counter({"pairs": pairs, "rows": len(table), **calls})
 
 
 def stream_table(
