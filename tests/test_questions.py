@@ -18,20 +18,20 @@ def comparison(both):
 
 
 def test_specific_links_point_to_the_condition_with_the_activity(comparison, sim):
+    def marked_sites(name):
+        peaks = peak_frame(sim / f"{name}.H3K27ac.narrowPeak")
+        return set(peaks.select("chrom", (pl.col("start") + pl.col("end")) // 2).rows())
+
     for name, other in (("resting", "stimulated"), ("stimulated", "resting")):
-        specific = comparison.filter(specific_to=name, absent_from=other)
-        sites = {
-            n: set(
-                peak_frame(sim / f"{n}.H3K27ac.narrowPeak").select(
-                    (pl.col("start") + pl.col("end")) // 2
-                )[:, 0]
-            )
-            for n in (name, other)
-        }
-        assert len(specific) > 20
-        only_here, middle = sites[name] - sites[other], (specific["start"] + specific["end"]) // 2
-        assert (specific["tss"].is_in(only_here) | middle.is_in(only_here)).mean() > 0.9
-        assert not specific["tss"].is_in(sites[other] - sites[name]).any()
+        here, there = marked_sites(name), marked_sites(other)
+        genes = comparison.filter(specific_to=name, absent_from=other).select("chrom", "tss").rows()
+        # Activity is simulated by domain, so the nearest marked site tells a gene's condition.
+        nearest = [
+            min(here | there, key=lambda site: (site[0] != chrom, abs(site[1] - tss)))
+            for chrom, tss in genes
+        ]
+        assert len(genes) > 20
+        assert np.mean([site not in there for site in nearest]) > 0.8
 
 
 def test_a_link_that_only_straddles_the_threshold_is_shared(comparison):

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 WHITESPACE = " "
 _SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
@@ -20,7 +21,7 @@ class Column:
     """Where it stands in a file without a header; None if a header is required."""
     numeric: bool = False
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(header_key(name) for name in (self.name, *self.aliases))
 
