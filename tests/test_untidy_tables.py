@@ -225,9 +225,13 @@ def test_standard_input_to_standard_output(sim, links):
     assert_frame_equal(pl.read_csv(done.stdout, separator="\t", schema=links.schema), links)
 
 
-def test_data_frames_serve_as_files(sim, links):
+def test_data_frames_and_parquet_serve_as_files(sim, links, tmp_path):
     genes = pl.read_csv(sim / "genes.bed", separator="\t", has_header=False)
     peaks = pl.read_csv(
         sim / "resting.ATAC.narrowPeak", separator="\t", has_header=False
     ).to_pandas()
+    genes.write_parquet(tmp_path / "genes.parquet")
+    assert_frame_equal(
+        epip.predict(genes=tmp_path / "genes.parquet", tracks={"ATAC": peaks}), links
+    )
     assert_frame_equal(epip.predict(genes=genes, tracks={"ATAC": peaks}), links)

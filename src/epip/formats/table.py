@@ -1,8 +1,6 @@
 """The one reader of delimited tables. Every text format is a set of columns given to it."""
 
 import csv
-import io
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +8,9 @@ from functools import cached_property
 import polars as pl
 
 from epip.errors import EpipError, input_error, shorten
+from epip.formats.containers import table_lines
 from epip.formats.layout import WHITESPACE, Column, Layout, find_layout, header_key
 from epip.formats.source import Source
-from epip.formats.text import MAX_TABLE_BYTES, PARQUET_MAGIC, WORKBOOK_MAGIC, read_lines
 
 MAX_COLUMNS = 5_000
 _LINES_TO_INSPECT = 120
@@ -83,7 +81,7 @@ class Table:
 
 def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
     """Read a table that has the columns of one of `shapes`, tried in order."""
-    lines = _lines_of(source).filter(~pl.col("text").str.contains(_NOT_DATA))
+    lines = table_lines(source).filter(~pl.col("text").str.contains(_NOT_DATA))
     is_comment = pl.col("text").str.contains(_COMMENT)
     data = lines.filter(~is_comment)
     if data.is_empty():
@@ -102,35 +100,6 @@ def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
     widths = table.rows.list.len()
     table.refuse(widths > MAX_COLUMNS, f"more than {MAX_COLUMNS:,} columns", "Split the table")
     return table
-
-
-def _lines_of(source: Source) -> pl.DataFrame:
-    magic = source.head(4)
-    if magic not in (WORKBOOK_MAGIC, PARQUET_MAGIC):
-        return read_lines(source)
-    failures = (Exception, pl.exceptions.PanicException)
-    with source.open() as stream, source.blamed_for(*failures, kind="workbook or Parquet file"):
-        if magic == PARQUET_MAGIC:
-            text = pl.read_parquet(stream).write_csv(separator="\t")
-        else:
-            text = _first_sheet(source, stream.read(MAX_TABLE_BYTES))
-    return read_lines(Source(source.name, content=text.encode()))
-
-
-def _first_sheet(source: Source, workbook: bytes) -> str:
-    import fastexcel
-
-    if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(workbook)).infolist()) > 1 << 28:
-        raise input_error(source, "the workbook unpacks to over 256 MiB", "Save it as CSV")
-    book = fastexcel.read_excel(workbook)
-    sheets = (
-        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        for name in book.sheet_names
-    )
-    filled = next((sheet for sheet in sheets if sheet.height), None)
-    if filled is None:
-        raise _no_rows(source)
-    return pl.DataFrame(filled).write_csv(separator="\t", include_header=False)
 
 
 def _split(source: Source, lines: pl.DataFrame, layout: Layout) -> Table:
