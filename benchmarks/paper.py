@@ -248,7 +248,10 @@ def orders_and_trees():
             pl.col("method").str.starts_with("paper"), test="all pairs"
         )
         spread = (
-            table.group_by("sample").agg(pl.std("auroc", "f1")).select(pl.max("auroc", "f1")).row(0)
+            table.group_by("sample")
+            .agg(pl.col("auroc", "f1").std())
+            .select(pl.max("auroc", "f1"))
+            .row(0)
         )
         rows.append((title, "0.001 / 0.002", "{:.4f} / {:.4f}".format(*spread)))
     publish(PAGE, "orders", ("Held out", "Published", "Paper's method"), rows)
