@@ -9,7 +9,7 @@ demo: $(VENV)/.base
 	$(BIN)/epip demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --durations 10
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

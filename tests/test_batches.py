@@ -148,7 +148,6 @@ def _wait_for_results(folder, count, process):
         time.sleep(0.005)
 
 
-@pytest.mark.xdist_group("cluster")
 def test_fifty_samples_give_the_same_files_on_a_cluster_whatever_is_killed(
     cluster, sim, write, tmp_path
 ):
@@ -196,7 +195,6 @@ def test_fifty_samples_give_the_same_files_on_a_cluster_whatever_is_killed(
     assert contents(tmp_path / "client killed") == expected
 
 
-@pytest.mark.xdist_group("cluster")
 def test_predicting_training_and_evaluating_give_the_same_on_a_cluster(cluster, both, sim):
     inputs = {**both, "enhancers": sim / "enhancers.bed", "max_distance": 300_000, "threads": 1}
     there = {**inputs, "scheduler": cluster[0]}
