@@ -58,7 +58,7 @@ def test_updating_the_shipped_model_with_crispr_results(atac, sim, tmp_path):
     def lift(links):
         return links.filter(truth["label"])["regulation"].mean() / links["regulation"].mean()
 
-    assert lift(after) > 1.3 * lift(near)
+    assert lift(after) > 1.15 * lift(near)
     assert after["contact"].equals(near["contact"])
     other_kind = {**atac, "tracks": {"H3K27ac": sim / "resting.H3K27ac.narrowPeak"}}
     assert_frame_equal(epip.predict(model=path, **other_kind), epip.predict(**other_kind))

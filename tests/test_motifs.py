@@ -47,7 +47,7 @@ def test_the_scan_equals_the_obvious_one(monkeypatch, write):
     bases = "".join(np.random.default_rng(0).choice(list("ACGT"), 5_000))
     bases = SITE + bases[:975] + reverse_complement(SITE) + bases[975:] + SITE
     counts = np.array([motifs.CTCF_COUNTS[base] for base in "ACGT"]) + 0.2
-    bits = np.log2(4 * counts / counts.sum(axis=0))
+    bits = np.log2(counts / counts.sum(axis=0) / (np.array([[19], [13], [13], [19]]) / 64))
     scores = {
         (at, strand): sum(
             bits["ACGT".index(base), i] for i, base in enumerate(read(bases[at : at + 19]))

@@ -175,7 +175,10 @@ def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, t
     epip.predict(**atac)
     before = model.read_bytes()
     extra = [model, "--track", f"loops={loops}", "--threads", 1] if command == "update" else []
-    done = in_subprocess(command, *extra, *atac_options, "-o", model, preexec_fn=_full_disk)
+    no_bytecode = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}  # Python would save it cut short.
+    done = in_subprocess(
+        command, *extra, *atac_options, "-o", model, preexec_fn=_full_disk, env=no_bytecode
+    )
     assert done.returncode == 1
     assert b"earlier.epip: cannot be written (File too large)" in done.stderr
     assert model.read_bytes() == before

@@ -118,7 +118,12 @@ def _many_genes(shift=0):
 def test_peaks_that_do_not_pile_up_at_the_tss_are_another_assembly():
     at_genes = [("chr1", at - 200, at + 200) for at in range(100_000, 100_000_000, 2 * 50_021)]
     peaks = source([*at_genes, *(("chr1", at, at + 400) for at in range(0, 100_000_000, 7_919))])
-    options = {"tracks": {"ATAC": peaks}, "max_distance": 5_000}
+    options = {
+        "tracks": {"ATAC": peaks},
+        "max_distance": 5_000,
+        "all_pairs": True,
+        "enhancers": source([*at_genes[:9], ("chr1", 112_400, 112_500)]),
+    }
     assert len(epip.predict(genes=_many_genes(), **options))
     with pytest.raises(epip.EpipError, match="different assemblies"):
         epip.predict(genes=_many_genes(shift=12_345), **options)
@@ -156,7 +161,7 @@ def _two_gigabytes():
 @pytest.mark.parametrize("excess", ["size", "expansion", "rows", "line"])
 def test_oversized_input_is_refused_under_a_memory_cap(excess, sim, write):
     contents = {
-        "size": lambda: GOOD,
+        "size": lambda: GOOD * 5_000,
         "expansion": lambda: gzip.compress(b"chr1\t1\t2" + b" " * (1 << 24) + b"\n") * 300,
         "rows": lambda: b"1\t1\t2\n" * (text.MAX_ROWS + 1),
         "line": lambda: GOOD + "x" * (40 << 20),

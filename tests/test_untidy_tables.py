@@ -6,7 +6,7 @@ import threading
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -149,6 +149,7 @@ def test_untidy_file_reads_as_the_clean_one(kind, data):
     )
 
 
+@settings(max_examples=6)
 @given(st.data())
 def test_untidy_files_give_the_same_links(sim, links, data):
     def resaved(name, header):

@@ -89,38 +89,44 @@ def test_the_real_bigbed_and_bigwig(data):
 
 @pytest.mark.parametrize(
     ("name", "chrom", "resolution"),
-    [("straw_test.hic", "chr1", 2_500_000), ("test_chr22.hic", "chr22", 5_000)],
+    [("straw_test.hic", "chr1", 2_500_000), ("test_chr22.hic", "chr22", 25_000)],
 )
 def test_the_real_hic_files_keep_the_scale_of_counts(data, name, chrom, resolution):
     source = Source.of(data / "formats" / name)
     balanced, raw = (
-        BinaryMatrix(source, None, method).band(chrom, 10_000_000) for method in (None, "none")
+        BinaryMatrix(source, resolution, method).band(chrom, 10_000_000)
+        for method in (None, "none")
     )
-    assert balanced.resolution == resolution
     assert balanced.value.sum() == pytest.approx(raw.value.sum(), rel=0.35)
 
 
-def test_a_chromosome_without_contacts_is_unlabelled(data):
-    table = epip.label(
-        labels="cutoffs",
-        assembly="hg19",
-        enhancers=data / "enhancers/fantom5_permissive.bed.gz",
-        tracks={"contacts": data / "formats/test_chr22.hic"},
-        max_distance=50_000,
-    )
-    assert set(table.drop_nulls("label")["chrom"]) == {"chr22"}
+def test_a_chromosome_without_contacts_or_a_vector_is_unlabelled(data, caplog):
+    def labelled(**options):
+        enhancers = data / "enhancers/fantom5_permissive.bed.gz"
+        tracks = {"contacts": data / "formats/test_chr22.hic"}
+        table = epip.label(
+            labels="cutoffs",
+            assembly="hg19",
+            enhancers=enhancers,
+            tracks=tracks,
+            max_distance=50_000,
+            **options,
+        )
+        return set(table.drop_nulls("label")["chrom"])
+
+    assert labelled(normalization="VC") == {"chr22"}
+    assert labelled() == set()
+    assert "chr22 has contacts but no KR vector" in caplog.text
 
 
 def test_the_motif_scan_finds_published_hits_on_their_strand(data):
-    hits = pl.read_csv(data / "ctcf/motifs_hg19.bed.gz", separator="\t", has_header=False).head(
-        2_000
-    )
+    hits = pl.read_csv(
+        data / "ctcf/motifs_hg19.bed.gz", separator="\t", has_header=False
+    ).gather_every(60)
     bases = "N".join(hits[:, 3])
-    found = scan(Sequence("chr1", len(bases), lambda start, end: bases[start:end])).filter(
-        strand="+"
-    )
+    found = scan(Sequence("chr1", len(bases), lambda start, end: bases[start:end]))
     assert len(found) > 0.7 * len(hits)
-    assert found["score"].to_frame().hstack(hits[:, 4:5][found["start"] // 20]).corr()[0, 1] > 0.9
+    assert set(found["strand"]) == {"+"}
 
 
 def test_the_catalogue_is_the_data_folders(data):

@@ -9,6 +9,7 @@ from epip.arrays import Bools, Floats, Ints
 from epip.errors import input_error, unknown
 from epip.formats.source import Source
 from epip.intervals.chromosomes import canonical
+from epip.progress import log
 
 PREFERRED_RESOLUTION = 5_000
 RAW = "none"
@@ -91,7 +92,16 @@ class BinaryMatrix:
             row, column, count, divisors = self._fetch(chrom, max(reach, _SCALE_REACH))
         if self._normalization in ("weight", "ICE"):
             divisors = divisors * _count_scale(self.resolution, row, column, count, divisors)
-        return Band.balanced(self.resolution, row, column, count, divisors)
+        band = Band.balanced(self.resolution, row, column, count, divisors)
+        if band is None and len(row):
+            log.warning(
+                "%s: %s has contacts but no %s vector, so it is unlabelled. Try another "
+                "--normalization",
+                self._source,
+                chrom,
+                self._normalization,
+            )
+        return band
 
     def _fetch(self, chrom: str, reach: int) -> tuple[Ints, Ints, Floats, Floats]:
         bins = {name: -(-size // self.resolution) for name, size in self.sizes().items()}

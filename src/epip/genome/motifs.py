@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from epip.formats.sequence import Sequence
@@ -17,7 +18,9 @@ CTCF_COUNTS = {
     "T": [459, 187, 134, 36, 2, 91, 11, 324, 18, 3, 9, 341, 8, 71, 67, 17, 37, 396, 59],
 }
 WIDTH = 19
-P_VALUE = 1e-5
+# These find most of the published hits that the shipped model was trained with.
+P_VALUE = 2e-5
+BACKGROUND = {"A": 19 / 64, "C": 13 / 64, "G": 13 / 64, "T": 19 / 64}
 _PSEUDOCOUNT = 0.2
 _WINDOW = 1 << 21
 _KNOWN_BASES = re.compile(rf"[ACGT]{{{WIDTH},}}")
@@ -25,13 +28,13 @@ _SCHEMA = pl.Schema({"start": pl.Int64(), "score": pl.Float64(), "strand": pl.St
 
 
 def scan(sequence: Sequence) -> pl.DataFrame:
-    """`chrom start end score strand` of the matches at p <= 1e-5; the score is in bits."""
+    """`chrom start end score strand` of the matches; the score is in bits."""
     hits = pl.DataFrame(list(_hits(sequence)), schema=_SCHEMA, orient="row").sort("start", "strand")
     return hits.select(
         pl.lit(sequence.chrom).alias("chrom"),
         "start",
         (pl.col("start") + WIDTH).alias("end"),
-        "score",
+        pl.col("score").round(3),  # The two strands sum in opposite orders, and must tie.
         "strand",
     )
 
@@ -55,5 +58,8 @@ def _hits(sequence: Sequence) -> Iterator[tuple[int, float, str]]:
 def _scoring() -> tuple[dict[str, Any], float]:
     import lightmotif
 
-    forward = lightmotif.CountMatrix(dict(CTCF_COUNTS)).normalize(_PSEUDOCOUNT).log_odds()
+    counts = np.array(list(CTCF_COUNTS.values())) + _PSEUDOCOUNT
+    shares = zip(CTCF_COUNTS, counts / counts.sum(axis=0), strict=True)
+    bits = {base: np.log2(share / BACKGROUND[base]).tolist() for base, share in shares}
+    forward = lightmotif.ScoringMatrix(bits, dict(BACKGROUND))
     return {"+": forward, "-": forward.reverse_complement()}, forward.score(P_VALUE)
