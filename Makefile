@@ -9,7 +9,7 @@ demo: $(VENV)/.base
 	$(BIN)/epip demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n 2 --dist loadfile --durations 10
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
