@@ -8,6 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 demo: $(VENV)/.base
 	$(BIN)/epip demo
 
+# Tests start many interpreters, which should not each compile every library anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n 2 --dist loadfile
 

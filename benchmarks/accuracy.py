@@ -1,22 +1,25 @@
 """The accuracy tables of docs/accuracy.md, retraining the shipped recipe in every fold."""
 
+from dataclasses import replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
+import epip
 from benchmarks import data, recipe
 from benchmarks.pages import publish
 from benchmarks.recipe import WORKERS, Materials
 from epip.evaluation.baselines import ABC, DISTANCE
+from epip.evaluation.cross_validation import with_baselines
 from epip.evaluation.metrics import Outcomes, figures, spearman
-from epip.features.context import feature_names
-from epip.features.views import least_view, supported_kinds
-from epip.model import boosting
-from epip.model.ensemble import Ensemble
-from epip.workflows.testing.trials import with_baselines
-from epip.workflows.training.boosted import fit_member
-from epip.workflows.training.dropout import features_with
+from epip.methods.boosted.calibration import Calibration
+from epip.methods.boosted.ensemble import BoostedEnsemble
+from epip.methods.boosted.features.inputs import INPUTS, KINDS, least_inputs
+from epip.methods.boosted.features.sample_tracks import NEWEST_FEATURE_SET, SampleTracks
+from epip.methods.boosted.training import fit_term
+from epip.trees import boosting
 
 PAGE = "accuracy.md"
 BENGI_TRAINED_ON = ("GM12878", "HeLa")
@@ -47,33 +50,60 @@ INPUT_SETS = (
 _BIN = 25_000
 
 
-def log_odds(ensemble, lesson, inputs=ALL):
-    """`ALL` and `NO_MOTIFS` mean every assay that the line has."""
-    own = lesson.evidence.context.view
-    view = {ALL: own, NO_MOTIFS: own - {"motifs"}, SHORT_LIST: own - {"genes"}}.get(
-        inputs
-    ) or least_view(own, inputs)
-    return ensemble.log_odds(supported_kinds(view)[0], feature_names(), features_with(lesson, view))
+@cache
+def dataset_of(line, inputs, genes):
+    """`ALL`, `NO_MOTIFS` and `SHORT_LIST` mean every assay that the line has."""
+    sample, given = data.sample(line), data.dataset(genes).inputs
+    own = SampleTracks.of(sample).inputs
+    kept = {ALL: own, NO_MOTIFS: own - {"motifs"}, SHORT_LIST: own}.get(inputs)
+    kept = kept or least_inputs(own, inputs)
+    listed = data.dataset(genes).reference.genes.select("chrom", "start", "end", "name", "strand")
+    return epip.Dataset(
+        tracks={
+            a: peaks for a, peaks in sample.tracks.items() if a.replace("DNase", "open") in kept
+        },
+        genes=listed.gather_every(20) if inputs == SHORT_LIST else given.genes,
+        enhancers=data.fantom(),
+        ctcf_motifs=given.ctcf_motifs if "motifs" in kept else None,
+        assembly_check=False,
+        threads=1,
+    )
 
 
-def held_out(ensembles, folds, lesson, inputs=ALL):
+def log_odds(ensemble, labelled, inputs=ALL, genes="gencode"):
+    """From `epip.predict` itself, with a calibration that changes nothing."""
+    unchanged = Calibration(1, 0, 0.5, *[0] * 5, "")
+    ready = replace(ensemble, inputs=INPUTS, calibrations=dict.fromkeys(KINDS, unchanged))
+    score = (
+        epip.predict(
+            model=epip.Model("boosted", NEWEST_FEATURE_SET, {"contact": ready}),
+            dataset=dataset_of(labelled.name, inputs, genes),
+            pairs=labelled.pairs.select("chrom", "start", "end", "tss", "strand"),
+        )["contact"]
+        .to_numpy()
+        .astype(float)
+    )
+    return np.log(score) - np.log1p(1e-9 - score)
+
+
+def held_out(ensembles, folds, labelled, inputs=ALL, genes="gencode"):
     """Each pair's log odds from the ensemble that did not see its chromosome."""
-    scores = np.full(len(lesson), np.nan)
+    scores = np.full(len(labelled), np.nan)
     for ensemble, fold in zip(ensembles, folds, strict=True):
-        rows = lesson.pairs["chrom"].is_in(fold).to_numpy()
-        scores[rows] = log_odds(ensemble, lesson[rows], inputs)
+        rows = labelled.pairs["chrom"].is_in(fold).to_numpy()
+        scores[rows] = log_odds(ensemble, labelled[rows], inputs, genes)
     return scores
 
 
-def average_precision(lesson, scores):
+def average_precision(labelled, scores):
     """With its interval over chromosomes. chrY is in no fold, and so in no figure."""
-    lesson, scores = (
-        lesson[rows := lesson.pairs["chrom"].is_in(sum(data.FOLDS, ())).to_numpy()],
+    labelled, scores = (
+        labelled[rows := labelled.pairs["chrom"].is_in(sum(data.FOLDS, ())).to_numpy()],
         np.asarray(scores)[rows],
     )
-    group = (lesson.pairs["chrom"].rank("dense") - 1).cast(pl.Int64).to_numpy()
+    group = (labelled.pairs["chrom"].rank("dense") - 1).cast(pl.Int64).to_numpy()
     return figures(
-        Outcomes(lesson.labels, scores, scores > 0, lesson.pairs["weight"].to_numpy(), group)
+        Outcomes(labelled.labels, scores, scores > 0, labelled.pairs["weight"].to_numpy(), group)
     )
 
 
@@ -103,14 +133,14 @@ def bengi(materials):
     )
     results, by_input = {}, {}
     for line in BENGI_TESTED_ON:
-        lesson = data.bengi(line)
+        labelled = data.bengi(line)
 
-        def measure(inputs, lesson=lesson):
-            return average_precision(lesson, held_out(ensembles, data.FOLDS, lesson, inputs))
+        def measure(inputs, labelled=labelled):
+            return average_precision(labelled, held_out(ensembles, data.FOLDS, labelled, inputs))
 
         wanted = INPUT_SETS if line == "K562" else (ALL, NO_MOTIFS)
         by_input[line] = dict(zip(wanted, WORKERS.map(measure, wanted), strict=True))
-        distance = average_precision(lesson, with_baselines(lesson)[DISTANCE])
+        distance = average_precision(labelled, with_baselines(labelled)[DISTANCE])
         results[line] = distance, transepi(line), by_input[line][ALL], by_input[line][NO_MOTIFS]
     rows = [
         (line, f"{a['ap']:.3f}", f"{b['ap']:.3f}", shown(c), shown(d))
@@ -132,18 +162,21 @@ def bengi(materials):
 
 def crispr(materials):
     ensembles = list(WORKERS.map(lambda fold: recipe.regulation(materials, fold), data.FOLDS))
-    lesson = data.crispr()
+    labelled = data.crispr()
     scores = dict(
         zip(
             INPUT_SETS,
-            WORKERS.map(lambda inputs: held_out(ensembles, data.FOLDS, lesson, inputs), INPUT_SETS),
+            WORKERS.map(
+                lambda inputs: held_out(ensembles, data.FOLDS, labelled, inputs, "refseq"),
+                INPUT_SETS,
+            ),
             strict=True,
         )
     )
-    by_input = {inputs: average_precision(lesson, each) for inputs, each in scores.items()}
-    baselines = with_baselines(lesson)
-    distance = f"{average_precision(lesson, baselines[DISTANCE])['ap']:.3f}"
-    fresh = lesson.pairs["chrom"].is_in(NEVER_USED_TO_CHOOSE).to_numpy()
+    by_input = {inputs: average_precision(labelled, each) for inputs, each in scores.items()}
+    baselines = with_baselines(labelled)
+    distance = f"{average_precision(labelled, baselines[DISTANCE])['ap']:.3f}"
+    fresh = labelled.pairs["chrom"].is_in(NEVER_USED_TO_CHOOSE).to_numpy()
     checks = {
         "Distance": baselines[DISTANCE].to_numpy(),
         "ABC from the same DNase and H3K27ac peaks": baselines[ABC].to_numpy(),
@@ -156,7 +189,7 @@ def crispr(materials):
         (
             name,
             *(
-                f"{average_precision(lesson[part], each[part])['ap']:.3f}"
+                f"{average_precision(labelled[part], each[part])['ap']:.3f}"
                 for part in (~fresh, fresh)
             ),
         )
@@ -189,9 +222,9 @@ def fantom_loops(materials):
         ensembles = list(
             WORKERS.map(lambda half, others=others: recipe.contact(materials, others, half), HALVES)
         )
-        lesson = data.active_fantom_loops(line)
-        scores = with_baselines(lesson)[DISTANCE], held_out(ensembles, HALVES, lesson)
-        results[line] = [average_precision(lesson, each) for each in scores]
+        labelled = data.active_fantom_loops(line)
+        scores = with_baselines(labelled)[DISTANCE], held_out(ensembles, HALVES, labelled)
+        results[line] = [average_precision(labelled, each) for each in scores]
     publish(
         PAGE,
         "FANTOM",
@@ -209,36 +242,36 @@ def fantom_loops(materials):
     ]
 
 
-def matrix_lessons():
+def matrix_pairs():
     """The pairs 50 kb to 1 Mb apart that have a contact in all four lines."""
-    lessons = {line: data.fantom_enriched(line) for line in data.MATRIX_LINES}
+    samples = {line: data.fantom_enriched(line) for line in data.MATRIX_LINES}
     key = pl.concat_str("chrom", "start", "end", "tss", "gene_id", separator=" ")
-    keys = {line: lesson.pairs.select(key).to_series() for line, lesson in lessons.items()}
-    everywhere = pl.concat(keys.values()).value_counts().filter(count=len(lessons))[:, 0].implode()
+    keys = {line: labelled.pairs.select(key).to_series() for line, labelled in samples.items()}
+    everywhere = pl.concat(keys.values()).value_counts().filter(count=len(samples))[:, 0].implode()
     return {
-        line: lesson[
+        line: labelled[
             (
                 keys[line].is_in(everywhere)
-                & lesson.pairs["distance"].is_between(50_000, 1_000_000)
+                & labelled.pairs["distance"].is_between(50_000, 1_000_000)
             ).to_numpy()
         ]
-        for line, lesson in lessons.items()
+        for line, labelled in samples.items()
     }
 
 
-def without_trend(lesson, scores):
-    step = (lesson.pairs["distance"] // _BIN).to_numpy()
+def without_trend(labelled, scores):
+    step = (labelled.pairs["distance"] // _BIN).to_numpy()
     return scores - (np.bincount(step, scores) / np.maximum(np.bincount(step), 1))[step]
 
 
 def contact_maps(materials):
-    lessons = matrix_lessons()
+    samples = matrix_pairs()
     truth = {
-        line: np.log(lesson.pairs["enrichment"].to_numpy() + 0.01)
-        for line, lesson in lessons.items()
+        line: np.log(labelled.pairs["enrichment"].to_numpy() + 0.01)
+        for line, labelled in samples.items()
     }
     folds = [(chrom,) for chrom in data.MATRIX_CHROMOSOMES]
-    held = [*((line,) for line in lessons), *combinations(lessons, 2)]
+    held = [*((line,) for line in samples), *combinations(samples, 2)]
 
     def predictions(lines):
         """For each line held out, the enriched model's and the whole recipe's scores."""
@@ -246,9 +279,9 @@ def contact_maps(materials):
         # Loops and BENGI lose little by leaving out all three chromosomes at once.
         fixed = recipe.contact(materials, others, data.MATRIX_CHROMOSOMES, parts=("loops", "BENGI"))
         graded = [
-            Ensemble(
+            BoostedEnsemble(
                 (
-                    fit_member(
+                    fit_term(
                         materials.of("enriched", others, fold),
                         "enriched",
                         boosting.GRADED,
@@ -260,15 +293,15 @@ def contact_maps(materials):
         ]
         found = {}
         for line in lines:
-            enriched = held_out(graded, folds, lessons[line])
-            whole = log_odds(fixed, lessons[line]) + recipe.CONTACT_PARTS["enriched"][0] * enriched
-            found[line] = enriched, without_trend(lessons[line], whole)
+            enriched = held_out(graded, folds, samples[line])
+            whole = log_odds(fixed, samples[line]) + recipe.CONTACT_PARTS["enriched"][0] * enriched
+            found[line] = enriched, without_trend(samples[line], whole)
         return found
 
     within, between = [], []
     for lines, found in zip(held, WORKERS.map(predictions, held), strict=True):
         if len(lines) == 1:
-            closeness = -lessons[lines[0]].pairs["distance"].to_numpy()
+            closeness = -samples[lines[0]].pairs["distance"].to_numpy()
             within.append([spearman(s, truth[lines[0]]) for s in (*found[lines[0]], closeness)])
         else:
             a, b = lines

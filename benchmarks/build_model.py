@@ -8,14 +8,16 @@ import polars as pl
 import epip
 from benchmarks import data, recipe
 from benchmarks.recipe import WORKERS, Materials
-from epip.features.context import FEATURE_SET
-from epip.features.views import INPUTS, KINDS
-from epip.formats.source import Source
-from epip.model.ensemble import Ensemble, Model
-from epip.provenance import Provenance
-from epip.workflows.training.boosted import calibrations, held_out_scores
-from epip.workflows.training.lessons import Lesson
-from epip.workflows.training.thinning import Quota
+from epip.io.provenance import Provenance
+from epip.io.source import Source
+from epip.labels.labelled import LabelledPairs
+from epip.labels.thinning import Quota
+from epip.methods.boosted.dropout import TrainingPairs
+from epip.methods.boosted.ensemble import BoostedEnsemble
+from epip.methods.boosted.features.inputs import INPUTS, KINDS
+from epip.methods.boosted.features.sample_tracks import NEWEST_FEATURE_SET
+from epip.methods.boosted.training import calibrations, held_out_scores
+from epip.methods.model import Model
 
 SHIPPED = Path(epip.__file__).with_name("shipped.epip")
 # Each fold tests one line that has every assay, so that every kind of input is measured.
@@ -56,24 +58,26 @@ def main(materials: Materials) -> None:
             regulation, regulation_scores, "CRISPR screens in K562; chromosomes held out"
         ),
     }
-    epip.save_model(Model("boosted", FEATURE_SET, targets, (_provenance().record(),)), SHIPPED)
+    epip.save_model(
+        Model("boosted", NEWEST_FEATURE_SET, targets, (_provenance().record(),)), SHIPPED
+    )
     with pl.Config(tbl_rows=-1, tbl_width_chars=200, fmt_str_lengths=50, float_precision=3):
         print(epip.info(SHIPPED).drop("measured_on"))
 
 
-def _on(lesson: Lesson, chromosomes: tuple[str, ...]) -> Lesson:
-    return lesson[lesson.pairs["chrom"].is_in(chromosomes).to_numpy()]
+def _on(labelled: LabelledPairs, chromosomes: tuple[str, ...]) -> TrainingPairs:
+    return TrainingPairs(labelled)[labelled.pairs["chrom"].is_in(chromosomes).to_numpy()]
 
 
 def _contact_fold(
     materials: Materials, lines: tuple[str, ...], chromosomes: tuple[str, ...]
 ) -> list[pl.DataFrame]:
     ensemble = recipe.contact(materials, set(data.LOOP_LINES) - set(lines), chromosomes)
-    lessons = (_on(data.own_peak_loops(line, _CALIBRATION_QUOTA), chromosomes) for line in lines)
-    return [frame for lesson in lessons for frame in held_out_scores(ensemble, lesson, KINDS)]
+    samples = (_on(data.own_peak_loops(line, _CALIBRATION_QUOTA), chromosomes) for line in lines)
+    return [frame for labelled in samples for frame in held_out_scores(ensemble, labelled, KINDS)]
 
 
-def _calibrated(ensemble: Ensemble, folds, measured_on: str) -> Ensemble:
+def _calibrated(ensemble: BoostedEnsemble, folds, measured_on: str) -> BoostedEnsemble:
     scores = [frame for frames in folds for frame in frames]
     return replace(ensemble, inputs=INPUTS, calibrations=calibrations(scores, measured_on))
 

@@ -8,14 +8,12 @@ import polars as pl
 import epip
 from benchmarks import data
 from benchmarks.pages import publish
+from epip.analysis.comparison import compare_samples
 from epip.evaluation.metrics import spearman
-from epip.formats.peaks import read_regions
 from epip.genome.promoters import promoters_of
 from epip.intervals.overlaps import overlaps_any
+from epip.labels.loops import LoopLabels
 from epip.pairs import ListedPairs
-from epip.workflows.prediction.comparison import compare_samples
-from epip.workflows.runs.workers import Workers, available_cores
-from epip.workflows.training.labelling import loop_labeller
 
 PAGE = "comparing.md"
 LINES = ("K562", "GM12878")
@@ -23,25 +21,22 @@ LOCI = {"HBG1": "erythroid", "GATA1": "erythroid", "CD19": "B cell", "PAX5": "B 
 SCORES = ("regulation", "contact")
 
 
-def compared(*evidences, by="regulation"):
-    run = replace(data.run("refseq"), workers=Workers(available_cores()))
-    return compare_samples(run, epip.load_model(), evidences, by)
+def compared(*samples, by="regulation"):
+    dataset = epip.Dataset.open(data.dataset("refseq"), {"threads": None})
+    return compare_samples(dataset, epip.load_model(), samples, by)
 
 
 def agreement(links):
     """Of the specific links whose evidence differs by line, the share on the same side."""
-    reference = data.run("refseq").reference
+    reference = data.dataset("refseq").reference
     listed = ListedPairs.of(links, reference.genes)
-    samples = [data.evidence(line).sample for line in LINES]
-    labellers = [loop_labeller(sample.files["loops"], reference) for sample in samples]
+    samples = [data.sample(line) for line in LINES]
+    labellers = [LoopLabels.of(sample.loops) for sample in samples]
     loops = [
         pl.concat(map(label, listed.blocks()))["label"].fill_null(0).to_numpy()[listed.restore] > 0
         for label in labellers
     ]
-    active = [
-        overlaps_any(promoters_of(links), read_regions(s.files["active_promoters"][0]))
-        for s in samples
-    ]
+    active = [overlaps_any(promoters_of(links), s.active_promoters) for s in samples]
     says_first = (links["specific_to"] == LINES[0]).to_numpy()
     return [
         f"{np.mean((says_first == a)[a != b]):.0%} of {np.sum(a != b):,}"
@@ -52,7 +47,7 @@ def agreement(links):
 def two_lines():
     rows = []
     for score in SCORES:
-        found = compared(*(data.evidence(line, "refseq") for line in LINES), by=score)
+        found = compared(*(data.sample(line, "refseq") for line in LINES), by=score)
         specific = found.links.filter(status="specific")
         rows.append(
             (f"`{score}`", f"{len(found.links):,}", f"{len(specific):,}", *agreement(specific))
@@ -89,7 +84,7 @@ def two_lines():
 
 
 def controls():
-    original = data.evidence("K562", "refseq")
+    original = data.sample("K562", "refseq")
     tracks = original.tracks
     changes = {
         "Itself": tracks,
@@ -104,7 +99,7 @@ def controls():
     for name, changed in changes.items():
         links = compared(
             original,
-            replace(original, tracks=changed, sample=replace(original.sample, name="changed")),
+            replace(original, tracks=changed, name="changed"),
         ).links
         rows.append((name, f"{len(links):,}", f"{(links['status'] == 'specific').mean():.2%}"))
     publish(PAGE, "controls", ("K562 against", "Called links", "Specific"), rows)
@@ -112,7 +107,7 @@ def controls():
 
 def robustness():
     """The same pairs of GM12878, scored from DNase and motifs under two accidents of the input."""
-    folder, peaks = data.folder(), data.evidence("GM12878").tracks["DNase"]
+    folder, peaks = data.folder(), data.sample("GM12878").tracks["DNase"]
     usual = {
         "genes": folder / "genes/genes_hg19_refseq.bed.gz",
         "tracks": {"DNase": peaks},

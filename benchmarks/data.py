@@ -1,4 +1,4 @@
-"""The public benchmarks as lessons. Features come from the peaks; the lists give only labels."""
+"""The public benchmarks as labelled pairs. Features come from peaks; the lists give only labels."""
 
 import os
 from dataclasses import replace
@@ -7,20 +7,21 @@ from pathlib import Path
 
 import polars as pl
 
-from epip.formats.chain import read_chain
-from epip.formats.expression import read_expression
-from epip.formats.peaks import read_regions
-from epip.formats.source import Source
+from epip.dataset.dataset import Dataset
 from epip.genome.lift import lift
 from epip.intervals.overlaps import overlaps_any
-from epip.pairs import MAX_DISTANCE, PAPER_MIN_DISTANCE, NearbyPairs
+from epip.io.formats.chain import read_chain
+from epip.io.formats.expression import read_expression
+from epip.io.formats.peaks import read_regions
+from epip.io.source import Source
+from epip.labels.labelled import LabelledPairs, labelled_blocks
+from epip.labels.labelling import Labelling
+from epip.labels.thinning import ALL_IN_REASON, Quota, thin
+from epip.methods.paper.method import PaperMethod
+from epip.pairs import MAX_DISTANCE, NearbyPairs
 from epip.progress import Journal
 from epip.samples import elements
-from epip.workflows.runs.evidence import Evidence, load_evidence
-from epip.workflows.runs.inputs import Inputs, Run, resolve
-from epip.workflows.training.labelling import Labelling
-from epip.workflows.training.lessons import Lesson, labelled_blocks, listed_lesson
-from epip.workflows.training.thinning import ALL_IN_REASON, Quota, thin
+from epip.samples.loaded import LoadedSample
 
 LOOP_LINES = ("GM12878", "HUVEC", "HeLa", "IMR90", "K562", "NHEK")
 BENGI_LINES = ("GM12878", "HeLa", "IMR90", "K562", "NHEK")
@@ -40,22 +41,21 @@ def folder() -> Path:
 
 
 @cache
-def run(genes: str = "gencode") -> Run:
-    return resolve(
-        Inputs(
-            genes=folder() / f"genes/genes_hg19_{genes}.bed.gz",
-            samples=folder() / "samples.tsv",
-            ctcf_motifs=folder() / "ctcf/motifs_hg19.bed.gz",
-            threads=1,
-        )
-    )
+def dataset(genes: str = "gencode") -> Dataset:
+    inputs = {
+        "genes": folder() / f"genes/genes_hg19_{genes}.bed.gz",
+        "samples": folder() / "samples.tsv",
+        "ctcf_motifs": folder() / "ctcf/motifs_hg19.bed.gz",
+        "threads": 1,
+    }
+    return Dataset.open(None, inputs)
 
 
 @cache
-def evidence(line: str, genes: str = "gencode") -> Evidence:
+def sample(line: str, genes: str = "gencode") -> LoadedSample:
     if genes != "gencode":
-        return replace(evidence(line), reference=run(genes).reference)
-    return load_evidence(run(), next(s for s in run().samples if s.name == line), quiet=True)
+        return replace(sample(line), reference=dataset(genes).reference)
+    return dataset().load(next(s for s in dataset().samples if s.name == line), quiet=True)
 
 
 @cache
@@ -64,45 +64,43 @@ def fantom() -> pl.DataFrame:
     return elements.distinct_enhancers(enhancers, Journal("FANTOM5", quiet=True))
 
 
-def _lesson(
-    found: Evidence,
+def _labelled(
+    found: LoadedSample,
     enhancers: pl.DataFrame,
     promoters: pl.DataFrame,
     rule: str,
     quota: Quota,
     distances: tuple[int, int] = (0, MAX_DISTANCE),
-) -> Lesson:
+) -> LabelledPairs:
     pairs = NearbyPairs.of(enhancers, promoters, found.reference.promoters, distances)
-    labeller = Labelling(rule, {}).labeller(run(), found.sample)
-    return Lesson(found, thin(labelled_blocks(pairs, labeller), quota, 0, found.sample.name), rule)
+    labeller = Labelling(rule, {}).labeller(dataset(), found)
+    return LabelledPairs(found, thin(labelled_blocks(pairs, labeller), quota, 0, found.name), rule)
 
 
-def own_peak_loops(line: str, quota: Quota) -> Lesson:
+def own_peak_loops(line: str, quota: Quota) -> LabelledPairs:
     """What `epip predict` scores by default: the line's own peaks against every gene."""
-    found = evidence(line)
-    enhancers = elements.own_enhancers(line, found.tracks, found.journal)
-    return _lesson(found, enhancers, found.reference.promoters, "loops", quota)
+    found = sample(line)
+    enhancers = elements.own_enhancers(found)
+    return _labelled(found, enhancers, found.reference.promoters, "loops", quota)
 
 
-def active_fantom_loops(line: str) -> Lesson:
+def active_fantom_loops(line: str) -> LabelledPairs:
     """The paper's candidate pairs, labelled by the line's loops."""
-    found = evidence(line)
-    enhancers = elements.active_enhancers(
-        fantom(), found.sample, found.tracks, found.reference, found.journal
-    )
-    promoters = elements.active_promoters(found.reference, found.sample, found.journal)
-    distances = (PAPER_MIN_DISTANCE, MAX_DISTANCE)
-    return _lesson(found, enhancers, promoters, "loops", ALL_IN_REASON, distances)
+    found = sample(line)
+    enhancers = elements.active_enhancers(fantom(), found)
+    promoters = elements.active_promoters(found)
+    distances = (PaperMethod.pair_rule.min_distance, MAX_DISTANCE)
+    return _labelled(found, enhancers, promoters, "loops", ALL_IN_REASON, distances)
 
 
-def fantom_enriched(line: str, quota: Quota = ALL_IN_REASON) -> Lesson:
+def fantom_enriched(line: str, quota: Quota = ALL_IN_REASON) -> LabelledPairs:
     """Every FANTOM enhancer with every gene, so that all lines have the same pairs."""
-    found = evidence(line)
+    found = sample(line)
     enhancers = fantom().filter(pl.col("chrom").is_in(MATRIX_CHROMOSOMES))
-    return _lesson(found, enhancers, found.reference.promoters, "enriched", quota)
+    return _labelled(found, enhancers, found.reference.promoters, "enriched", quota)
 
 
-def bengi(line: str, assay: str = "HiC") -> Lesson:
+def bengi(line: str, assay: str = "HiC") -> LabelledPairs:
     path = folder() / f"benchmarks/bengi/{line}.{assay}-Benchmark.v3.tsv.gz"
     rows = pl.read_csv(path, separator="\t", has_header=False)
     promoter = pl.nth(9)
@@ -114,7 +112,7 @@ def bengi(line: str, assay: str = "HiC") -> Lesson:
         tss=promoter.str.extract(r":(\d+)-").cast(pl.Int64),
         strand=promoter.str.tail(1),
     )
-    return listed_lesson(evidence(line), table, "BENGI")
+    return LabelledPairs.listed(sample(line), table, "BENGI")
 
 
 @cache
@@ -130,30 +128,27 @@ def crispr_table() -> pl.DataFrame:
     )
     chain = read_chain(Source.of(folder() / "chains/hg38ToHg19.over.chain.gz"))
     lifted = lift(rows, chain, min_match=0.95)
-    genes = run("refseq").reference.genes.select("chrom", "gene", "tss", "strand")
+    genes = dataset("refseq").reference.genes.select("chrom", "gene", "tss", "strand")
     return lifted.hstack(rows.select("gene", "label")[lifted["row"]]).join(
         genes.unique(["chrom", "gene"], keep="first"), on=["chrom", "gene"], maintain_order="left"
     )
 
 
-def crispr(genes: str = "refseq") -> Lesson:
-    return listed_lesson(evidence("K562", genes), crispr_table(), "CRISPR")
+def crispr(genes: str = "refseq") -> LabelledPairs:
+    return LabelledPairs.listed(sample("K562", genes), crispr_table(), "CRISPR")
 
 
-def presumed_negatives(silent: int, closed: int) -> Lesson:
+def presumed_negatives(silent: int, closed: int) -> LabelledPairs:
     """K562 pairs that cannot be regulating: the gene has no RNA, or the site no mark of activity.
 
     Screens test only open sites and expressed genes, so on their own they would teach the model to
     link every silent gene to its nearest peak.
     """
-    found = evidence("K562")
+    found = sample("K562")
     promoters = found.reference.promoters
     levels = read_expression(Source.of(folder() / "expression/K562.ENCFF934YBO.TPM.txt.gz"))
     no_rna = levels.group_by("gene").agg(pl.max("level")).filter(level=0)["gene"]
-    own, others = (
-        elements.own_enhancers(line, evidence(line).tracks, found.journal)
-        for line in ("K562", "GM12878")
-    )
+    own, others = (elements.own_enhancers(sample(line)) for line in ("K562", "GM12878"))
     marks = pl.concat(found.tracks[assay] for assay in ("DNase", "H3K27ac", "H3K4me1"))
     shut = others.filter(
         ~overlaps_any(others, marks.with_columns(pl.col("start") - 500, pl.col("end") + 500))
@@ -172,9 +167,9 @@ def presumed_negatives(silent: int, closed: int) -> Lesson:
             near_pairs(own, promoters.filter(pl.col("gene").is_in(no_rna.implode())), silent),
             near_pairs(
                 shut,
-                elements.active_promoters(found.reference, found.sample, found.journal),
+                elements.active_promoters(found),
                 closed,
             ),
         ]
     )
-    return Lesson(found, rows.with_columns(label=pl.lit(0, pl.Int8), weight=1.0), "presumed")
+    return LabelledPairs(found, rows.with_columns(label=pl.lit(0, pl.Int8), weight=1.0), "presumed")

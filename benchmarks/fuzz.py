@@ -16,20 +16,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import epip
-from epip.formats.annotations import read_motifs, read_named_regions, read_sizes
-from epip.formats.chain import read_chain
-from epip.formats.expression import read_expression
-from epip.formats.genes import read_genes
-from epip.formats.loops import read_loops
-from epip.formats.pair_table import read_pair_table
-from epip.formats.peaks import cluster_names, read_cluster_table, read_peaks
-from epip.formats.rao import RaoFolder
-from epip.formats.sequence import read_sequences
-from epip.formats.source import Source
-from epip.formats.variants import read_variants
 from epip.genome.motifs import scan
+from epip.io.formats.annotations import read_motifs, read_named_regions, read_sizes
+from epip.io.formats.chain import read_chain
+from epip.io.formats.expression import read_expression
+from epip.io.formats.genes import read_genes
+from epip.io.formats.loops import read_loops
+from epip.io.formats.pair_table import read_pair_table
+from epip.io.formats.peaks import cluster_names, read_cluster_table, read_peaks
+from epip.io.formats.rao import RaoFolder
+from epip.io.formats.sequence import read_sequences
+from epip.io.formats.variants import read_variants
+from epip.io.source import Source
+from epip.methods.loading import open_model
 from epip.samples.sheet import read_sheet
-from epip.workflows.runs.models import open_model
 
 _STORED = Path(__file__).parents[1] / "tests/format_1"
 _TOKENS = [

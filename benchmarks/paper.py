@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import epip
 from benchmarks import data
 from benchmarks.pages import publish
-from epip.report.figures import GREY, INK, colour, save_figure, styled
+from epip.plotting.figures import GREY, INK, colour, save_figure, styled
 
 PAGE = "paper.md"
 OURS = ("paper", "boosted", "distance")

@@ -7,14 +7,14 @@ from functools import partial
 import polars as pl
 
 from benchmarks import data
-from epip.features.activity import GENE_BODY
-from epip.features.views import KINDS
-from epip.model import boosting
-from epip.model.ensemble import Ensemble, Member
-from epip.workflows.runs.workers import Workers, available_cores
-from epip.workflows.training.boosted import fit_member, log_odds_of
-from epip.workflows.training.dropout import Examples, draw_examples
-from epip.workflows.training.thinning import Quota
+from epip.execution.workers import Workers, available_cores
+from epip.labels.thinning import Quota
+from epip.methods.boosted.dropout import Examples, TrainingPairs, draw_examples
+from epip.methods.boosted.ensemble import BoostedEnsemble, Term
+from epip.methods.boosted.features.activity import GENE_BODY
+from epip.methods.boosted.features.inputs import KINDS
+from epip.methods.boosted.training import fit_term, log_odds_of
+from epip.trees import boosting
 
 SEED = 0
 WORKERS = Workers(available_cores())
@@ -44,7 +44,7 @@ SPECIALTIES = {
     )
 }
 # A last small forest lowers the score where the gene or the enhancer shows no activity.
-SILENCE_FEATURES = (GENE_BODY, "activity_0.5kb_E")
+SILENCE_FEATURES = (GENE_BODY.name, "activity_0.5kb_E")
 SILENCE = boosting.Boosting(
     trees=80, leaves=4, rate=0.2, min_rows=40, monotone=True, feature_share=0.5
 )
@@ -82,14 +82,14 @@ class Materials:
 
 def _draw(_: None, key: tuple[str, str]) -> Examples:
     source, line = key
-    lesson = {
+    labelled = {
         "CRISPR": data.crispr,
         "presumed": partial(data.presumed_negatives, silent=2_000, closed=1_000),
         "loops": partial(data.own_peak_loops, line, LOOP_QUOTA),
         "BENGI": partial(data.bengi, line),
         "enriched": partial(data.fantom_enriched, line, MATRIX_QUOTA),
     }[source]()
-    return draw_examples(lesson, SEED)
+    return draw_examples(TrainingPairs(labelled), SEED)
 
 
 def contact(
@@ -97,21 +97,21 @@ def contact(
     lines: Collection[str] = data.LOOP_LINES,
     without: Collection[str] = (),
     parts: Collection[str] = CONTACT_PARTS,
-) -> Ensemble:
+) -> BoostedEnsemble:
     members = []
     for source in parts:
         weight, settings = CONTACT_PARTS[source]
         examples = materials.of(source, lines, without)
-        members.append(replace(fit_member(examples, source, settings, SEED), weight=weight))
-    return Ensemble(tuple(members))
+        members.append(replace(fit_term(examples, source, settings, SEED), weight=weight))
+    return BoostedEnsemble(tuple(members))
 
 
-def regulation(materials: Materials, without: Collection[str] = ()) -> Ensemble:
+def regulation(materials: Materials, without: Collection[str] = ()) -> BoostedEnsemble:
     tested = materials.of("CRISPR", ["K562"], without)
-    ensemble = Ensemble(
+    ensemble = BoostedEnsemble(
         tuple(
             replace(
-                fit_member(
+                fit_term(
                     tested.where(pl.col("kind").is_in(kinds)),
                     "CRISPR",
                     boosting.FEW_POSITIVES,
@@ -128,7 +128,7 @@ def regulation(materials: Materials, without: Collection[str] = ()) -> Ensemble:
     )
 
 
-def _silence(ensemble: Ensemble, tested: Examples, presumed: Examples) -> Member:
+def _silence(ensemble: BoostedEnsemble, tested: Examples, presumed: Examples) -> Term:
     kinds = tuple(kind for kind, needs in KINDS.items() if needs & {"open", "H3K27ac", "stand-in"})
     lighter = Examples(
         presumed.rows, presumed.about.with_columns(pl.col("emphasis") * PRESUMED_WEIGHT)
@@ -136,5 +136,5 @@ def _silence(ensemble: Ensemble, tested: Examples, presumed: Examples) -> Member
     examples = Examples.joined([tested, lighter]).where(pl.col("kind").is_in(kinds))
     problem = examples.problem(SILENCE_FEATURES, log_odds_of(ensemble, examples))
     problem = replace(problem, directions=[1] * len(SILENCE_FEATURES))
-    forest = boosting.fit_boosted(problem, SILENCE, SEED)
-    return Member(forest, SILENCE_FEATURES, ("K562",), "silent genes and closed sites", kinds=kinds)
+    forest = boosting.fit_forest(problem, SILENCE, SEED)
+    return Term(forest, SILENCE_FEATURES, ("K562",), "silent genes and closed sites", kinds=kinds)

@@ -15,12 +15,12 @@ import polars as pl
 import epip
 from benchmarks import data
 from benchmarks.pages import publish
-from epip.features.context import feature_names
-from epip.model import adaboost, boosting
-from epip.model.forest import LEAF
-from epip.model.partitions import draw_rows
-from epip.workflows.training.dropout import features_with
-from epip.workflows.training.thinning import Quota
+from epip.labels.thinning import Quota
+from epip.methods.boosted.dropout import TrainingPairs
+from epip.methods.paper.features import PaperFeatures
+from epip.methods.paper.partitions import draw_rows
+from epip.trees import adaboost, boosting
+from epip.trees.forest import LEAF
 
 PAGE = "speed.md"
 KIND = "all assays + motifs"
@@ -73,16 +73,16 @@ def timed(function, *arguments, **options):
 
 def shipped_kernel():
     """Table rows, and LightGBM's seconds for both scores of one pair on one thread."""
-    lesson = data.own_peak_loops("K562", Quota(200, ROWS - 200))
-    values = np.nan_to_num(
-        features_with(lesson, lesson.evidence.context.view), nan=boosting.MISSING
-    )
+    labelled = data.own_peak_loops("K562", Quota(200, ROWS - 200))
+    pairs = TrainingPairs(labelled)
+    matrix = pairs.features(pairs.inputs)
+    values = np.nan_to_num(matrix.values, nan=boosting.MISSING)
     rows, per_pair = [], 0.0
     for name, ensemble in epip.load_model().targets.items():
         for threads in (1, 2):
             ours = theirs = gap = 0.0
             for member in ensemble.serving(KIND):
-                own = np.ascontiguousarray(values[member.rows_in(feature_names())])
+                own = np.ascontiguousarray(values[matrix.rows_of(member.features)])
                 found, seconds = timed(member.forest.predict, own, threads=threads)
                 expected, their_seconds = timed(
                     as_booster(member.forest).predict,
@@ -105,10 +105,10 @@ def shipped_kernel():
 
 
 def paper_kernel():
-    lesson = data.own_peak_loops("K562", Quota(2_000, ROWS - 2_000))
-    features = lesson.features(lesson.evidence.paper_features)
-    drawn = draw_rows(lesson.labels, "K562", seed=0)
-    classifier = adaboost.fit_classifier(features.values.T[drawn], lesson.labels[drawn], seed=0)
+    labelled = data.own_peak_loops("K562", Quota(2_000, ROWS - 2_000))
+    features = labelled.matrix(PaperFeatures.of(labelled.sample))
+    drawn = draw_rows(labelled.labels, "K562", seed=0)
+    classifier = adaboost.fit_classifier(features.values.T[drawn], labelled.labels[drawn], seed=0)
     forest = adaboost.forest_of_adaboost(classifier)
     found, ours = timed(forest.predict, features.values)
     expected, theirs = timed(classifier.decision_function, np.ascontiguousarray(features.values.T))
@@ -186,7 +186,7 @@ def command(*arguments, output, keep=False):
 def whole_genome(scratch, lightgbm_per_pair):
     folder = data.folder()
     inputs = ["predict", "-c", "K562", "--ctcf-motifs", folder / "ctcf/motifs_hg19.bed.gz"]
-    peaks = data.evidence("K562").tracks["DNase"].drop("signal")
+    peaks = data.sample("K562").tracks["DNase"].drop("signal")
     shifted = pl.concat(
         peaks.with_columns(pl.col("start", "end") + 17 * step) for step in range(10)
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from epip.formats.source import Source
+from epip.io.source import Source
 
 ROOT = Path(__file__).parents[1]
 EPIP = [sys.executable, "-m", "epip"]

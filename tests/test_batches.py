@@ -12,7 +12,7 @@ from distributed import Client
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.model.file import model_bytes
+from epip.methods.file import model_bytes
 from tests.helpers import EPIP, peak_frame
 
 

@@ -4,9 +4,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.model.calibration import calibrate
-from epip.model.file import model_bytes
-from epip.workflows.training.thinning import Quota, thin
+from epip.labels.thinning import Quota, thin
+from epip.methods.boosted.calibration import calibrate
+from epip.methods.file import model_bytes
 from tests.helpers import source
 
 

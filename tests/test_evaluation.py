@@ -7,10 +7,10 @@ from scipy.stats import spearmanr
 from sklearn import metrics
 
 import epip
+from epip.evaluation import contenders
 from epip.evaluation.metrics import Outcomes, figures, spearman
 from epip.evaluation.rivals import _signal_per_base
 from epip.intervals.overlaps import Intervals
-from epip.workflows.testing import contenders
 from tests.helpers import source
 
 verdicts = st.lists(
@@ -67,13 +67,13 @@ def inputs(both, sim):
 @pytest.fixture
 def trials(monkeypatch):
     """The training and test lessons of every fit."""
-    seen, verdicts = [], contenders.Contender.verdicts
+    seen, verdicts = [], contenders.Trained.verdicts
 
     def spy(self, train, test, seed):
         seen.append((train, test))
         return verdicts(self, train, test, seed)
 
-    monkeypatch.setattr(contenders.Contender, "verdicts", spy)
+    monkeypatch.setattr(contenders.Trained, "verdicts", spy)
     return seen
 
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from epip.model import adaboost, boosting
-from epip.model.forest import Forest, Tree
+from epip.trees import adaboost, boosting
+from epip.trees.forest import Forest, Tree
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def forest(request, noisy):
     rows, labels, _ = noisy
     if request.param == "adaboost":
         return adaboost.fit_adaboost(rows, labels, seed=0, trees=8)
-    return boosting.fit_boosted(problem(rows, labels), boosting.CORRECTION, seed=0)
+    return boosting.fit_forest(problem(rows, labels), boosting.CORRECTION, seed=0)
 
 
 def test_every_learner_keeps_the_contract(forest, noisy):
@@ -86,7 +86,7 @@ def test_every_learner_keeps_the_contract(forest, noisy):
 
 def test_a_monotone_forest_never_falls_as_its_feature_rises(noisy):
     rows, labels, unseen = noisy
-    forest = boosting.fit_boosted(problem(rows, labels), boosting.FEW_POSITIVES, seed=0)
+    forest = boosting.fit_forest(problem(rows, labels), boosting.FEW_POSITIVES, seed=0)
     assert np.all(forest.predict((unseen + np.eye(6)[0] / 3).T) >= forest.predict(unseen.T) - 1e-12)
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 import epip
-from epip.formats.genes import read_genes
 from epip.genome.promoters import promoters_of
+from epip.io.formats.genes import read_genes
 from tests.helpers import source
 
 EXPECTED = [("chr1", 4999, "+", "ONE"), ("chr1", 29999, "-", "TWO")]

@@ -67,7 +67,7 @@ def test_listed_pairs_keep_their_rows_order_columns_and_scores(predict, everythi
     listed = predict(pairs=chosen.select(*KEY, note=pl.lit("007"), distance=1), all_pairs=False)
     assert_frame_equal(
         listed,
-        chosen.with_columns(note=pl.lit("007"), distance_input=pl.lit(1, pl.Int64)),
+        chosen.with_columns(note=pl.lit("007"), distance_input=1),
         check_exact=True,
     )
 

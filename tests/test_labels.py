@@ -97,7 +97,7 @@ def test_coolers_weights_are_brought_back_to_counts(tmp_path):
 
 
 def test_another_resolution_needs_cutoffs(tmp_path):
-    with pytest.raises(epip.EpipError, match="Give --cutoffs"):
+    with pytest.raises(epip.EpipError, match="Give `cutoffs`"):
         label(_cool(tmp_path / "m.cool", [(0, 1, 40)], {"KR": np.ones(16)}, size=25_000))
 
 

@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.model.file import model_bytes
+from epip.methods.file import model_bytes
 
 STORED = Path(__file__).with_name("format_1")
 

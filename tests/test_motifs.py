@@ -6,9 +6,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.formats.sequence import read_sequences
-from epip.formats.source import Source
 from epip.genome import motifs
+from epip.io.formats.sequence import read_sequences
+from epip.io.source import Source
 from tests.helpers import peak_frame, rows_of, source
 
 SITE = "TGGCCACCAGGGGGCGCTA"

@@ -16,7 +16,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.formats.atomic import replacing
+from epip.io.output.atomic import replacing
 from tests.helpers import EPIP, in_subprocess, rows_of, source
 
 COLUMNS = (

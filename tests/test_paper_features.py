@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import spearmanr
 
 import epip
-from epip.formats.chain import read_chain
-from epip.formats.peaks import read_regions
 from epip.genome.lift import lift
+from epip.io.formats.chain import read_chain
+from epip.io.formats.peaks import read_regions
 from tests.helpers import source
 
 GENE = source([("chr1", 50_000, 60_000, "ENSG01_Abc", 0, "+")])

@@ -5,9 +5,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.model.ensemble import Ensemble, Member
-from epip.model.forest import Forest
-from epip.model.partitions import draw_rows
+from epip.methods.paper.partitions import draw_rows
+from epip.methods.paper.vote import PaperEnsemble, Voter
+from epip.trees.forest import Forest
+from epip.trees.matrix import FeatureMatrix
 from tests.helpers import rows_of
 
 # C has only assays that make one of the paper's fixed partitions; D's make a new one.
@@ -85,7 +86,7 @@ def test_reference_data_that_the_model_needs_is_asked_for(inputs, sim, write):
     for i, name in enumerate(["resting.ATAC", "stimulated.ATAC", "resting.CTCF"]):
         panel = write(f"panel/{i}.narrowPeak", rows_of(sim / f"{name}.narrowPeak")).parent
     model = epip.train(method="paper", cells="B", panel=panel, **inputs)
-    with pytest.raises(epip.EpipError, match="Give --panel"):
+    with pytest.raises(epip.EpipError, match="Give `panel`"):
         epip.predict(model=model, cells="B", **inputs)
     with pytest.raises(epip.EpipError, match="as they were given then"):
         epip.update(model, cells="A", **inputs)
@@ -101,7 +102,7 @@ def test_training_draws_30_percent_of_positives_and_ten_negatives_for_each():
 def _calls(balanced, unbalanced):
     """Each argument lists, for each partition, its members' constant votes."""
     members = [
-        Member(
+        Voter(
             Forest([0], [-1], [0], [-1], [vote], 1),
             (f"f{partition}",),
             (f"s{sample}",),
@@ -112,7 +113,8 @@ def _calls(balanced, unbalanced):
         for partition, votes in enumerate(partitions)
         for sample, vote in enumerate(votes)
     ]
-    return Ensemble(tuple(members)).vote(["f0", "f1", "f2"], np.zeros((3, 1)))[0] > 0.5
+    matrix = FeatureMatrix(("f0", "f1", "f2"), np.zeros((3, 1)))
+    return PaperEnsemble(tuple(members)).vote(matrix)[0] > 0.5
 
 
 def test_two_levels_of_voting_and_the_rule_that_joins_the_balances():

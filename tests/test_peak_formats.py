@@ -3,7 +3,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.formats.peaks import read_peaks
+from epip.io.formats.peaks import read_peaks
 from epip.samples.tracks import merge_replicates
 from tests.helpers import peak_frame, source
 

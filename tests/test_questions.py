@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.features.meaning import EVIDENCE
+from epip.methods.boosted.features.declaration import Group
 from tests.helpers import peak_frame, source
 
 ASSAYS = ("ATAC", "H3K27ac", "CTCF")
@@ -172,7 +172,7 @@ def test_evidence_adds_up_to_the_score_that_predict_gives(atac, links):
         ("regulation", link["regulation"]),
         ("contact", link["contact"]),
     ]
-    log_odds = table.select(pl.sum_horizontal("baseline", *EVIDENCE)).to_series().to_numpy()
+    log_odds = table.select(pl.sum_horizontal("baseline", *map(str, Group))).to_series().to_numpy()
     np.testing.assert_allclose(1 / (1 + np.exp(-log_odds)), table["probability"], rtol=2e-3)
     with pytest.raises(epip.EpipError, match="Did you mean SIM"):
         epip.explain("SIMM12", **atac)

@@ -8,7 +8,7 @@ import pytest
 
 import epip
 from epip import pairs
-from epip.formats import text
+from epip.io.tables import text
 from tests.helpers import in_subprocess, peak_frame, rows_of, source
 
 GOOD = "chr1\t100\t200\tp\t0\t+\t5\t-1\t-1\t9\n"
@@ -136,7 +136,7 @@ def test_peaks_with_the_promoters_taken_out_are_refused():
         for at in range(100_000, 100_000_000, 50_021)
         for step in range(2_000, 48_000, 1_000)
     ]
-    with pytest.raises(epip.EpipError, match="distal ones with -e"):
+    with pytest.raises(epip.EpipError, match="distal ones with `enhancers`"):
         epip.predict(genes=_many_genes(), tracks={"ATAC": source(distal)})
 
 
@@ -198,7 +198,7 @@ def test_an_output_never_replaces_an_input(run, sim, write, tmp_path):
         (["predict", "-d", "far"], "500kb"),
         (["predict", "--track", "peaks.bed"], "ASSAY=FILE"),
         (["compare", "-c", "K562"], "-c only names the one sample"),
-        (["compare", "-o", "folder/"], "only epip predict writes to a folder"),
+        (["compare", "-o", "folder/"], "only predict writes to a folder"),
         (["compare", "--pairs", "any.tsv"], "finds its own pairs"),
     ],
 )

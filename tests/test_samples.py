@@ -9,7 +9,7 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.formats.source import Source
+from epip.io.source import Source
 from epip.samples.assays import parse_role
 from epip.samples.sheet import read_sheet
 from tests.helpers import peak_frame, source

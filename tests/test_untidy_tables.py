@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.formats import text
-from epip.formats.annotations import read_motifs, read_named_regions
-from epip.formats.expression import read_expression
-from epip.formats.genes import read_genes
-from epip.formats.loops import read_loops
-from epip.formats.pair_table import read_pair_table
-from epip.formats.peaks import read_peaks, read_regions
-from epip.formats.variants import read_variants
+from epip.io.formats.annotations import read_motifs, read_named_regions
+from epip.io.formats.expression import read_expression
+from epip.io.formats.genes import read_genes
+from epip.io.formats.loops import read_loops
+from epip.io.formats.pair_table import read_pair_table
+from epip.io.formats.peaks import read_peaks, read_regions
+from epip.io.formats.variants import read_variants
+from epip.io.tables import text
 from tests.helpers import in_subprocess, rows_of, source
 
 _PLACES = [

@@ -1,4 +1,8 @@
-"""The errors that epip raises for problems that a user can fix."""
+"""The errors that epip raises for problems that a user can fix.
+
+A message names an argument as Python spells it, in backticks: `max_distance`, or
+`labels="loops"`. The command line shows its own option in that place.
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -12,7 +16,7 @@ class EpipError(Exception):
 
 def input_error(file: object, problem: str, remedy: str, line: int | None = None) -> EpipError:
     """The one shape of message for a bad file: where, what and how to fix it."""
-    where = f"{file}" if line is None else f"{file}, line {line}"
+    where = f"{file}" if line is None else f"{file}, {getattr(file, 'unit', 'line')} {line}"
     return EpipError(f"{where}: {problem}. {remedy}.")
 
 

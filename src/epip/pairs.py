@@ -15,7 +15,6 @@ from epip.intervals.chromosomes import in_order
 from epip.intervals.overlaps import Intervals, by_chromosome, expand_runs, overlaps_any
 
 MAX_DISTANCE = 2_000_000
-PAPER_MIN_DISTANCE = 2_500
 MAX_PAIRS = 2_000_000_000
 BLOCK_PAIRS = 1 << 16
 _CLASSES = pl.Series("class", ["distal", "promoter", "self-promoter"])
@@ -118,7 +117,7 @@ class NearbyPairs:
         if count > MAX_PAIRS:
             raise EpipError(
                 f"These files make {count:,} pairs, and the limit is {MAX_PAIRS:,} a sample. "
-                "Lower -d, or give fewer enhancers."
+                "Lower `max_distance`, or give fewer enhancers."
             )
         return pairs
 

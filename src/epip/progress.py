@@ -33,6 +33,12 @@ def _report(step: Step) -> None:
     log.debug("%s: %d of %d", *step, extra={"step": step})
 
 
+def replay(sample: str, notes: Iterable[str]) -> None:
+    """Log what a sample noted out of sight, on a cluster."""
+    for note in notes:
+        log.info("%s: %s", sample, note)
+
+
 @dataclass
 class Journal:
     """What a run found out about one sample. It is logged, and kept beside the result."""
@@ -51,6 +57,10 @@ class Journal:
     def warn(self, text: str) -> None:
         self.warnings.append(text)
         self.note(text, logging.WARNING)
+
+    def summary(self) -> dict[str, object]:
+        """This sample's part of a provenance record."""
+        return {"notes": self.notes, "dropped": self.dropped}
 
     def kept(self, things: str, before: int, after: int, reason: str) -> None:
         """Count what a filter dropped; `reason` describes the dropped ones."""

@@ -7,11 +7,11 @@ import pytest
 from liftover import ChainFile
 
 import epip
-from epip.formats.chain import read_chain
-from epip.formats.matrices import BinaryMatrix
-from epip.formats.peaks import read_regions
-from epip.formats.source import Source
 from epip.genome.lift import lift
+from epip.io.formats.chain import read_chain
+from epip.io.formats.matrices import BinaryMatrix
+from epip.io.formats.peaks import read_regions
+from epip.io.source import Source
 from epip.labels.pixels import Pixels
 
 

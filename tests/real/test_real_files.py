@@ -6,14 +6,14 @@ import polars as pl
 import pytest
 
 import epip
-from epip.formats.genes import read_genes
-from epip.formats.matrices import BinaryMatrix
-from epip.formats.peaks import read_peaks
-from epip.formats.sequence import Sequence
-from epip.formats.source import Source
 from epip.genome.assemblies import recognise_assembly
 from epip.genome.motifs import scan
 from epip.genome.reference import Reference
+from epip.io.formats.genes import read_genes
+from epip.io.formats.matrices import BinaryMatrix
+from epip.io.formats.peaks import read_peaks
+from epip.io.formats.sequence import Sequence
+from epip.io.source import Source
 from epip.samples import catalogue
 from epip.samples.assays import AT_PROMOTERS
 from epip.samples.checks import check_assay, check_regions

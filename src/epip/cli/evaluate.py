@@ -9,7 +9,7 @@ from epip.cli.options import (
     Output,
     Seed,
     named_values,
-    numbers,
+    number_list,
     option,
 )
 from epip.cli.terminal import is_terminal, show_aligned, show_table
@@ -71,10 +71,10 @@ def evaluate(
         folds=folds,
         repeats=repeats,
         ratios=ratios,
-        test_cutoffs=numbers("--test-cutoffs", test_cutoffs),
+        test_cutoffs=number_list("--test-cutoffs", test_cutoffs),
         external=dict(named_values("--external", "SAMPLE=FILE", list(external))),
         specific=specific,
-        trees=[int(count) for count in numbers("--trees", trees)],
+        trees=[int(count) for count in number_list("--trees", trees)],
         orders=orders,
         curves=curves,
         seed=seed or 0,

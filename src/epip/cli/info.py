@@ -21,9 +21,10 @@ def info(
             f"\n{name}: {len(ensemble.members)} members, {trees:,} trees; labels: "
             f"{sources}; samples: {', '.join(ensemble.samples)}"
         )
-        for measured_on in dict.fromkeys(c.measured_on for c in ensemble.calibrations.values()):
+        rows = table.filter(score=name)
+        for measured_on in dict.fromkeys(rows.get_column("measured_on", default=())):
             say(f"measured on: {measured_on}")
-        rows = table.filter(score=name).drop("score", "measured_on", strict=False)
+        rows = rows.drop("score", "measured_on", strict=False)
         show_aligned(
             rows.rename(
                 {"average_precision": "AP", "distance_average_precision": "AP of distance"},

@@ -65,7 +65,7 @@ def named_values(option_name: str, shape: str, items: list[str]) -> list[tuple[s
     return [(name, value) for name, _, value in split]
 
 
-def numbers(option_name: str, text: str | None) -> list[float]:
+def number_list(option_name: str, text: str | None) -> list[float]:
     try:
         return [float(part) for part in text.split(",")] if text else []
     except ValueError:
@@ -158,7 +158,7 @@ class LabelOptions:
         cutoffs = {}
         for item in self.cutoffs:
             sample, _, text = item.rpartition("=")
-            if len(pair := numbers("--cutoffs", text)) != 2:
+            if len(pair := number_list("--cutoffs", text)) != 2:
                 raise EpipError(f"--cutoffs is {item!r}. Write it as 30,5 or K562=30,5.")
             cutoffs[sample or "*"] = tuple(pair)
         return {**vars(self), "cutoffs": cutoffs or None}

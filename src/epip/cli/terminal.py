@@ -19,6 +19,7 @@ from rich.progress import (
 from rich.table import Table
 from rich.text import Text
 
+from epip.cli.spelling import with_options
 from epip.progress import Step, log
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _plain(text: object, style: str = "") -> Text:
 
 
 def say_error(message: str) -> None:
-    _errors.print(Text("error: ", "bold red") + _plain(message))
+    _errors.print(Text("error: ", "bold red") + _plain(with_options(message)))
 
 
 def say(text: str) -> None:
@@ -46,7 +47,7 @@ def is_terminal() -> bool:
 
 def show_table(table: "pl.DataFrame") -> None:
     """As TSV, on standard output."""
-    from epip.formats.links import Format
+    from epip.io.output.links import Format
 
     Format().write(sys.stdout.buffer, table.clear(), [Format().encode(table)])
     sys.stdout.flush()
@@ -91,9 +92,9 @@ class _Reporter(logging.Handler):
             if _errors.is_terminal:
                 self._advance(step)
         elif record.levelno >= logging.WARNING:
-            _errors.print(Text("warning: ", "yellow") + _plain(record.getMessage()))
+            _errors.print(Text("warning: ", "yellow") + _plain(with_options(record.getMessage())))
         else:
-            _errors.print(_plain(record.getMessage()))
+            _errors.print(_plain(with_options(record.getMessage())))
 
     def _advance(self, step: Step) -> None:
         if step.task not in self._tasks:

@@ -1,1 +1,1 @@
-"""Splits, metrics and baselines."""
+"""Splits, cross-validation, metrics, baselines and rivals."""

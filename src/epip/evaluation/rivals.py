@@ -7,12 +7,12 @@ import polars as pl
 
 from epip.arrays import Floats, Ints
 from epip.errors import import_extra
-from epip.features.matrix import FeatureMatrix
-from epip.features.paper import PaperFeatures
 from epip.intervals.overlaps import Intervals
-from epip.model.seeds import random_for
+from epip.methods.paper.features import PaperFeatures
 from epip.pairs import Pairs
 from epip.samples.assays import PAPER_ASSAYS
+from epip.seeds import random_for
+from epip.trees.matrix import FeatureMatrix
 
 Probability = Callable[[Floats], Floats]
 _TARGETFINDER_FEATURES = tuple(f"{assay}_{part}" for assay in PAPER_ASSAYS for part in "EPW")

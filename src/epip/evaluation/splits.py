@@ -1,88 +1,81 @@
-"""Ways to hold labelled pairs out of training."""
+"""The ways in which `epip evaluate` holds pairs out of training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-import polars as pl
 
-from epip.arrays import Bools, Ints
-from epip.model.partitions import draw_rows
-from epip.model.seeds import random_for
+from epip.errors import EpipError, unknown
+from epip.labels import folds as folding
+from epip.labels.folds import Fold, Tables
+from epip.labels.labelled import LabelledPairs
+from epip.methods.paper.partitions import draw_rows
+from epip.progress import log
 
-Tables = Mapping[str, pl.DataFrame]
-"""Each sample's pairs, with at least `chrom start label`."""
+SplitName = Literal["chromosomes", "chromosomes-only", "samples", "random", "paper"]
+SPLITS = {
+    "chromosomes": "chromosomes held out, and samples where there are several",
+    "chromosomes-only": "chromosomes held out, within the same samples",
+    "samples": "one sample held out, on chromosomes seen in training",
+    "random": "random folds, where test pairs have neighbours in training",
+    "paper": "the paper's 30/70 split, where test pairs have neighbours in training",
+}
+_PAPER_REPEATS = 5
+_DEFAULT_FOLDS = {"chromosomes": 3, "chromosomes-only": 5, "random": 10}
 
 
 @dataclass(frozen=True)
-class Fold:
-    """For each sample that takes part on that side, which of its rows do."""
+class Split:
+    name: str = "chromosomes"
+    folds: int | None = None
+    repeats: int | None = None
 
-    train: dict[str, Bools]
-    test: dict[str, Bools]
+    def __post_init__(self) -> None:
+        if self.name not in SPLITS:
+            raise unknown("split", self.name, SPLITS)
+        if self.folds is not None and self.folds < 2:
+            raise EpipError(f"`folds` is {self.folds}. Give 2 or more.")
+        if self.repeats is not None and self.repeats < 1:
+            raise EpipError(f"`repeats` is {self.repeats}. Give 1 or more.")
 
+    @property
+    def is_the_papers(self) -> bool:
+        return self.name == "paper"
 
-def positive_chromosomes(tables: Tables) -> list[str]:
-    """Those with a positive, from the most to the fewest."""
-    counts = pl.concat(table.filter(label=1).select("chrom") for table in tables.values())[
-        "chrom"
-    ].value_counts()
-    return counts.sort("count", "chrom", descending=[True, False])["chrom"].to_list()
+    def seeds(self, first: int) -> range:
+        """One for each repeat."""
+        return range(first, first + (self.repeats or (_PAPER_REPEATS if self.is_the_papers else 1)))
 
+    def announce(self) -> None:
+        log.info("split: %s", SPLITS[self.name])
+        if self.folds is not None and self.name not in _DEFAULT_FOLDS:
+            log.warning("`split='%s'` does not use `folds`", self.name)
 
-def chromosome_groups(tables: Tables, count: int) -> dict[str, Ints]:
-    """Each row's group. Chromosomes are dealt out to and fro, so groups have like positives."""
-    chroms = positive_chromosomes(tables)
-    count = min(count, len(chroms))
-    to_and_fro = [*range(count), *reversed(range(count))]
-    group = {chrom: to_and_fro[i % len(to_and_fro)] for i, chrom in enumerate(chroms)}
-    return {
-        name: table["chrom"].replace_strict(group, default=0, return_dtype=pl.Int64).to_numpy()
-        for name, table in tables.items()
-    }
-
-
-def stretch_groups(tables: Tables, count: int) -> dict[str, Ints]:
-    """For labels on one chromosome: runs of it with equal numbers of positives."""
-    starts = np.concatenate([table.filter(label=1)["start"] for table in tables.values()])
-    cuts = np.quantile(starts, np.arange(1, count) / count)
-    return {name: np.searchsorted(cuts, table["start"]) for name, table in tables.items()}
-
-
-def random_groups(tables: Tables, count: int, seed: int) -> dict[str, Ints]:
-    return {
-        name: random_for(seed, name, "folds").permutation(len(table)) % count
-        for name, table in tables.items()
-    }
-
-
-def group_folds(groups: Mapping[str, Ints]) -> list[Fold]:
-    """Hold out each group in turn, training on the rest of every sample."""
-    count = max(int(group.max()) for group in groups.values()) + 1
-    return [
-        Fold(
-            {name: g != i for name, g in groups.items()},
-            {name: g == i for name, g in groups.items()},
-        )
-        for i in range(count)
-    ]
+    def make_folds(self, samples: Sequence[LabelledPairs], seed: int) -> list[Fold]:
+        split, count = self.name, self.folds or _DEFAULT_FOLDS.get(self.name, 0)
+        tables = {labelled.name: labelled.pairs for labelled in samples}
+        trainable = [name for name, table in tables.items() if table["label"].max() == 1]
+        if split == "paper":
+            return [_paper_fold(tables, seed)]
+        if split == "random":
+            return folding.group_folds(folding.random_groups(tables, count, seed))
+        if split == "samples":
+            if len(trainable) < 2:
+                raise EpipError("`split='samples'` needs two or more labelled samples.")
+            return folding.sample_folds(tables)
+        if len(folding.positive_chromosomes(tables)) < 2:
+            raise EpipError(
+                "All positives are on one chromosome, so none can be held out. Give more, or use "
+                "`split` paper or random, whose figures are too hopeful."
+            )
+        folds = folding.group_folds(folding.chromosome_groups(tables, count))
+        if split == "chromosomes-only" or len(trainable) < 2:
+            return folds
+        return [folding.without_samples(fold, [name]) for name in tables for fold in folds]
 
 
-def without_samples(fold: Fold, held_out: Sequence[str]) -> Fold:
-    """Test only these samples, and train only on the others."""
-    return Fold(
-        {name: rows for name, rows in fold.train.items() if name not in held_out},
-        {name: fold.test[name] for name in held_out},
-    )
-
-
-def sample_folds(tables: Tables) -> list[Fold]:
-    """Leave one sample out, with every chromosome on both sides."""
-    everything = {name: np.ones(len(table), bool) for name, table in tables.items()}
-    return [without_samples(Fold(everything, everything), [name]) for name in tables]
-
-
-def paper_fold(tables: Tables, seed: int) -> Fold:
+def _paper_fold(tables: Tables, seed: int) -> Fold:
     """Train on 30% of the positives and ten negatives for each; test on all other pairs."""
     train = {name: np.zeros(len(table), bool) for name, table in tables.items()}
     for name, table in tables.items():

@@ -1,1 +1,1 @@
-"""What all samples of a genome share: assemblies, promoters, motifs, the panel, synteny."""
+"""What all samples of a genome share: assemblies, promoters and motifs."""

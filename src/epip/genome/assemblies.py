@@ -61,7 +61,7 @@ def named_assembly(name: str) -> Assembly:
     raise EpipError(
         f"Unknown assembly {name!r}. Choose from: "
         f"{', '.join([*_common_sizes(), *_OTHER_ASSEMBLIES])}."
-        " Any other genome works without --assembly."
+        " Any other genome works without `assembly`."
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from epip.formats.sequence import Sequence
+from epip.io.formats.sequence import Sequence
 
 # JASPAR MA0139.1 (CC BY 4.0).
 CTCF_COUNTS = {

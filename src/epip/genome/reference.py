@@ -6,10 +6,10 @@ from functools import cached_property
 import polars as pl
 
 from epip.genome.assemblies import Assembly
-from epip.genome.panel import Panel
 from epip.genome.promoters import promoters_of
-from epip.genome.synteny import Species
 from epip.intervals.overlaps import by_chromosome
+from epip.io.formats.panel import Panel
+from epip.io.formats.synteny import Species
 
 
 @dataclass(frozen=True)

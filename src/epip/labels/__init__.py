@@ -1,1 +1,1 @@
-"""Labels for pairs, from contact matrices and loop lists."""
+"""Labels from contact matrices and loop lists, and the pairs that carry them."""

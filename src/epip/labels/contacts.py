@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from epip.arrays import Bools, Floats, Ints
-from epip.formats.matrices import Matrix
+from epip.io.formats.matrices import Matrix
 from epip.labels.pixels import Pixels
 from epip.pairs import Pairs
 

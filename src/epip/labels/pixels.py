@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from epip.arrays import Bools, Floats, Ints
-from epip.formats.matrices import Band
 from epip.intervals.overlaps import Intervals, expand_runs
+from epip.io.formats.matrices import Band
 
 
 @dataclass(frozen=True)

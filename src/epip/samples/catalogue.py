@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from epip.errors import EpipError, unknown
-from epip.formats.atomic import replacing
-from epip.formats.source import Source
 from epip.genome.assemblies import standard_name
+from epip.io.output.atomic import replacing
+from epip.io.source import Source, as_path
 from epip.progress import log
 from epip.samples.assays import ACCESSIBILITY, ASSAYS
 from epip.samples.sample import Sample
@@ -55,10 +55,10 @@ def sample_files() -> dict[str, dict[str, str]]:
 
 def data_folder() -> Path:
     if given := os.environ.get("EPIP_DATA"):
-        return Path(given)
+        return as_path(given)
     import pooch
 
-    return Path(os.environ.get("EPIP_CACHE") or pooch.os_cache("epip"))
+    return as_path(os.environ.get("EPIP_CACHE") or pooch.os_cache("epip"))
 
 
 def obtain(path: str) -> Source:
@@ -127,7 +127,8 @@ def sample_paths(name: str) -> dict[str, str]:
 
 def sample(spelling: str, also: Iterable[str] = ()) -> Sample:
     name = sample_name(spelling, also)
-    return Sample.of(name, [(role, obtain(path)) for role, path in sample_paths(name).items()])
+    files = [(role, obtain(path)) for role, path in sample_paths(name).items()]
+    return replace(Sample.of(name, files), is_built_in=True)
 
 
 def with_default_enhancers(sample: Sample) -> Sample:
@@ -139,7 +140,7 @@ def with_default_enhancers(sample: Sample) -> Sample:
 
 def genes(assembly: str | None) -> Source:
     if assembly is None or standard_name(assembly) not in GENES:
-        raise EpipError("Give the genes with -g (GTF, GFF3 or BED6), or --assembly hg19 or hg38.")
+        raise EpipError("Give `genes` (GTF, GFF3 or BED6), or `assembly` hg19 or hg38.")
     return obtain(GENES[standard_name(assembly)])
 
 

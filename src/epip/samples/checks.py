@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import polars as pl
 
 from epip.errors import input_error
-from epip.formats import bigfiles
-from epip.formats.peaks import Peaks
-from epip.formats.source import Source
 from epip.genome.assemblies import SAME_ASSEMBLY
 from epip.genome.pileup import Pileup, pileup
 from epip.genome.reference import Reference
 from epip.intervals.chromosomes import in_order
+from epip.io.formats import bigfiles
+from epip.io.formats.peaks import Peaks
+from epip.io.source import Source
 from epip.samples.assays import ACCESSIBILITY, AT_PROMOTERS, COHESIN
 
 _TSS_MARGIN = 250
 _MOTIF_MARGIN = 50
-_OVERRIDE = "or, if you are sure that they match, give --no-assembly-check"
+_OVERRIDE = "or, if you are sure that they match, give `assembly_check=False`"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def check_assay(
 def _require_at_genes(assay: str, source: Source, found: Pileup) -> None:
     if found.is_depleted:
         problem = f"{assay} peaks avoid the genes' TSSs, so every gene would look silent"
-        remedy = f"Give all the peaks here and the distal ones with -e, {_OVERRIDE}"
+        remedy = f"Give all the peaks here and the distal ones with `enhancers`, {_OVERRIDE}"
         raise input_error(source, problem, remedy)
     if found.is_absent:
         problem = _no_pileup(assay, "genes' TSSs", found)

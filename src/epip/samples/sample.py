@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from epip.errors import EpipError, shorten
-from epip.formats.source import Source
+from epip.io.source import Source
 from epip.samples.assays import ASSAYS
 
 _LONGEST_STEM = 60
@@ -20,6 +20,8 @@ class Sample:
     """By role: an assay, `loops`, `expression` and so on. Several files are replicates."""
     cluster: str | None = None
     """The column that holds this sample, if its peaks come from a table of clusters."""
+
+    is_built_in: bool = False
 
     @classmethod
     def of(cls, name: str, files: Iterable[tuple[str, Source]]) -> "Sample":

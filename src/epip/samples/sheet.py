@@ -1,17 +1,15 @@
 """Samples from a sheet of `sample assay path`, a table of clusters, or a 2019-style folder."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from epip.errors import EpipError, input_error
-from epip.formats.layout import Column
-from epip.formats.peaks import cluster_names
-from epip.formats.source import Source
-from epip.formats.table import read_table
+from epip.io.formats.peaks import cluster_names
+from epip.io.source import Source, as_path
+from epip.io.tables.layout import Column
+from epip.io.tables.table import read_table
 from epip.progress import log
 from epip.samples.assays import find_role, parse_role
 from epip.samples.sample import Sample, name_key
@@ -37,14 +35,13 @@ def read_sheet(sheet: Source) -> list[Sample]:
     table = read_table(sheet, _COLUMNS)
     if len(table) > MAX_SHEET_ROWS:
         raise input_error(sheet, f"more than {MAX_SHEET_ROWS:,} rows", "Split the sheet")
-    folder = Path() if sheet.path is None else Path(sheet.name).parent
     entries: list[Entry] = []
     faults: list[str] = []
     columns = (table.cells(column.name) for column in _COLUMNS)
     for line, name, assay, path in zip(table.lines, *columns, strict=True):
-        entry, problems = _check_row(name, assay, path, folder)
+        entry, problems = _check_row(name, assay, path, sheet)
         entries += entry
-        faults += (f"line {line}: {problem}" for problem in problems)
+        faults += (f"{sheet.unit} {line}: {problem}" for problem in problems)
         if len(faults) >= _FAULTS_SHOWN:
             faults.append(f"The rows after line {line} were not checked.")
             break
@@ -68,9 +65,9 @@ def cluster_samples(source: Source, assay: str) -> list[Sample]:
 def read_folder(folder: Source) -> list[Sample]:
     """Files named `feature_<cell>_<mark>_peaks.bed`, at any depth. Others are passed over."""
     if not folder.is_folder:
-        raise input_error(folder, "this is not a folder", "Give a single file with --track")
+        raise input_error(folder, "this is not a folder", "Give a single file with `tracks`")
     entries: list[Entry] = []
-    for path in sorted(Path(folder.name).expanduser().rglob("*")):
+    for path in sorted(as_path(folder.name).rglob("*")):
         if name := _IN_FOLDER.fullmatch(path.name):
             if role := find_role(name["mark"]):
                 entries.append((name["cell"], role, Source.of(path)))
@@ -83,7 +80,7 @@ def read_folder(folder: Source) -> list[Sample]:
 
 
 def _check_row(
-    name: str | None, assay: str | None, path: str | None, folder: Path
+    name: str | None, assay: str | None, path: str | None, sheet: Source
 ) -> tuple[list[Entry], list[str]]:
     cells = {"sample": name, "assay": assay, "path": path}
     problems = [f"no {column}. Fill it in." for column, cell in cells.items() if cell is None]
@@ -93,8 +90,7 @@ def _check_row(
     except EpipError as error:
         problems.append(str(error))
     try:
-        # A sheet typed on Windows has backslashes.
-        source = path and Source.of(folder / os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111
+        source = path and sheet.beside(path)
     except EpipError as error:
         problems.append(f"{error} It is relative to the sheet.")
     return ([(name, role, source)] if name and role and source else []), problems

@@ -8,10 +8,11 @@ import polars as pl
 
 from epip.arrays import Floats
 from epip.errors import input_error
-from epip.formats import bigfiles
-from epip.formats.peaks import Peaks, read_cluster_table, read_peaks
-from epip.formats.source import Source
+from epip.genome.reference import Reference
 from epip.intervals.overlaps import Intervals, merged, shared_chromosomes, with_clusters
+from epip.io.formats import bigfiles
+from epip.io.formats.peaks import Peaks, read_cluster_table, read_peaks
+from epip.io.source import Source
 from epip.progress import Journal
 from epip.samples.assays import ACCESSIBILITY
 from epip.samples.sample import Sample
@@ -22,6 +23,8 @@ Mapper = Callable[..., Iterator[Peaks | None]]
 
 # Histone marks flank the open site, so borrowed peaks are widened to reach them.
 _FLANK = 1_000
+_TOO_MANY_TO_BE_SILENT = 100
+_IN_ONE_SEX = ("chrY", "chrW")
 
 
 def read_files(sample: Sample, map_files: Mapper = map) -> dict[Source, Peaks | None]:
@@ -91,6 +94,20 @@ def accessibility(tracks: Tracks) -> pl.DataFrame | None:
     return merge_replicates(found) if found else None
 
 
+def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, frozenset[str]]:
+    """For a chromosome, the assays whose files leave it out.
+
+    With so many genes and not one peak, it was filtered away rather than silent.
+    """
+    covered = {assay: set(peaks["chrom"].unique()) for assay, peaks in tracks.items()}
+    gaps = {
+        chrom: frozenset(assay for assay in tracks if chrom not in covered[assay])
+        for chrom, genes in reference.promoters_by_chromosome.items()
+        if len(genes) >= _TOO_MANY_TO_BE_SILENT and chrom not in _IN_ONE_SEX
+    }
+    return {chrom: missing for chrom, missing in gaps.items() if missing}
+
+
 def _read(source: Source) -> Peaks | None:
     return None if bigfiles.is_bigwig(source) else read_peaks(source)
 
@@ -114,7 +131,7 @@ def _regions_for(assay: str, tracks: Tracks, source: Source, journal: Journal) -
         return tracks[assay].drop("signal")
     lender = next((name for name in (*ACCESSIBILITY, "H3K27ac") if name in tracks), None)
     if lender is None:
-        remedy = f"Add the sample's peaks too, as in --track {assay}=peaks.narrowPeak"
+        remedy = f"Add the sample's peaks too, as in `tracks={{'{assay}': 'peaks.narrowPeak'}}`"
         raise input_error(source, "this holds signal but no peaks", remedy)
     journal.note(f"{source} gives the {assay} signal at the {lender} peaks")
     flank = _FLANK if assay.startswith("H") else 0

@@ -1,0 +1,1 @@
+"""What is done with scores: tables of pairs, comparisons, variants and explanations."""

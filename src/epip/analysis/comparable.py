@@ -1,0 +1,94 @@
+"""Put samples on equal terms, so that how they were measured never looks like biology."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from epip.dataset.candidates import candidate_enhancers
+from epip.dataset.dataset import Dataset
+from epip.errors import EpipError
+from epip.intervals.overlaps import merged
+from epip.progress import Journal
+from epip.samples import elements
+from epip.samples.assays import ACCESSIBILITY
+from epip.samples.loaded import LoadedSample
+from epip.samples.tracks import Tracks, accessibility, left_out_chromosomes
+
+
+def common_assays(samples: Sequence[LoadedSample]) -> list[str]:
+    first, *others = _aligned_tracks(samples)
+    return [assay for assay in first if all(assay in other for other in others)]
+
+
+def on_common_assays(samples: Sequence[LoadedSample], journal: Journal) -> list[LoadedSample]:
+    """Only the assays that all have, and signal only if all have that."""
+    tracks, common = _aligned_tracks(samples), common_assays(samples)
+    if not common:
+        raise EpipError("The samples have no assay in common, so nothing in them can be compared.")
+    left_out = sorted({assay for own in tracks for assay in own} - set(common))
+    if left_out:
+        journal.warn(f"leaving out {', '.join(left_out)}, which not all samples have")
+    for assay in common:
+        if len({own[assay]["signal"].n_unique() == 1 for own in tracks}) > 1:
+            journal.warn(f"{assay} has no signal in some sample, so all use presence and absence")
+            for own in tracks:
+                own[assay] = own[assay].with_columns(signal=1.0)
+    return [
+        replace(sample, tracks={assay: own[assay] for assay in common}, journal=journal)
+        for sample, own in zip(samples, tracks, strict=True)
+    ]
+
+
+def common_chromosomes(samples: Sequence[LoadedSample]) -> set[str]:
+    """Those on which every sample has a peak, and that no file leaves out."""
+    covered = (
+        {chrom for peaks in s.tracks.values() for chrom in peaks["chrom"].unique()} for s in samples
+    )
+    return set.intersection(*covered).difference(
+        *(left_out_chromosomes(s.tracks, s.reference) for s in samples)
+    )
+
+
+def at_equal_depth(samples: Sequence[LoadedSample]) -> list[LoadedSample]:
+    """Each assay cut to its strongest peaks, as many as the shallowest sample has."""
+    shared = pl.col("chrom").is_in(common_chromosomes(samples))
+    depths = {
+        assay: min(len(s.tracks[assay].filter(shared)) for s in samples)
+        for assay in samples[0].tracks
+    }
+
+    def strongest(assay: str, peaks: pl.DataFrame) -> pl.DataFrame:
+        weakest = pl.col("signal").filter(shared).top_k(depths[assay]).min()
+        return peaks.filter(pl.col("signal") >= weakest) if depths[assay] else peaks
+
+    return [
+        replace(s, tracks={a: strongest(a, peaks) for a, peaks in s.tracks.items()})
+        for s in samples
+    ]
+
+
+def shared_enhancers(
+    dataset: Dataset, samples: Sequence[LoadedSample], journal: Journal
+) -> pl.DataFrame:
+    """Those of the argument `enhancers`, or else the union of the samples' own."""
+    if dataset.enhancers is not None:
+        return elements.distinct_enhancers(dataset.enhancers, journal)
+    quiet = Journal(journal.sample, quiet=True)
+    own = (candidate_enhancers(dataset, replace(sample, journal=quiet)) for sample in samples)
+    enhancers = elements.cut_wide(merged(pl.concat(own)))
+    journal.note(f"{len(enhancers):,} enhancers, the union of the samples' own")
+    return enhancers
+
+
+def _aligned_tracks(samples: Sequence[LoadedSample]) -> list[Tracks]:
+    """DNase and ATAC stand for each other, so they go under one name."""
+    name = "DNase" if any("DNase" in sample.tracks for sample in samples) else "ATAC"
+    aligned = []
+    for sample in samples:
+        others = {
+            assay: peaks for assay, peaks in sample.tracks.items() if assay not in ACCESSIBILITY
+        }
+        peaks = accessibility(sample.tracks)
+        aligned.append(others if peaks is None else {name: peaks, **others})
+    return aligned

@@ -1,0 +1,129 @@
+"""Score a gene or a region in each sample, ready to be drawn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from epip.analysis.comparable import common_assays, on_common_assays
+from epip.dataset.candidates import (
+    candidate_enhancers,
+    pairs_in_reach,
+)
+from epip.dataset.dataset import Dataset
+from epip.errors import EpipError, unknown
+from epip.genome.locus import Region, find_gene, parse_region
+from epip.methods.links import links_table
+from epip.methods.model import Model
+from epip.methods.registry import method_named, scorer_for
+from epip.pairs import Pairs
+from epip.plotting.locus import FAINTEST, Locus, SamplePanel
+from epip.progress import Journal
+from epip.samples.loaded import LoadedSample
+
+MAX_SAMPLES = 12
+MAX_WIDTH = 10_000_000
+_LEAST_MARGIN = 20_000
+_SHOWN_FIRST = ("ATAC", "DNase", "H3K27ac", "CTCF")
+_MOST_TRACKS = 3
+_STRONG_PEAK = 0.95
+
+
+def check_locus(dataset: Dataset, text: str) -> None:
+    if (region := parse_region(text)) is None:
+        find_gene(dataset.reference.genes, text)
+    elif region.chrom not in dataset.reference.promoters_by_chromosome:
+        raise unknown("chromosome", region.chrom, dataset.reference.promoters_by_chromosome)
+    elif region.end - region.start > MAX_WIDTH:
+        raise EpipError(f"{region} is too wide to draw. Give at most {MAX_WIDTH:,} bp.")
+
+
+class LocusScorer:
+    """Scores a locus in each sample. Several samples are scored on the assays they share."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        model: Model,
+        samples: Sequence[LoadedSample],
+        score: str | None = None,
+    ) -> None:
+        self._dataset, self._rule = dataset, method_named(model.method).pair_rule
+        self._score = model.main_score(score)
+        self._samples = list(samples)
+        self._are_alike = len(samples) > 1 and bool(common_assays(samples))
+        if self._are_alike:
+            self._samples = on_common_assays(samples, Journal("plot"))
+        quiet = Journal("plot", quiet=True)
+        self._enhancers = [candidate_enhancers(dataset, replace(e, journal=quiet)) for e in samples]
+        self._scorers = [scorer_for(model, sample) for sample in self._samples]
+
+    def announce(self) -> None:
+        """Samples on common assays all read alike, so the first speaks for them."""
+        for scorer in self._scorers[: 1 if self._are_alike else None]:
+            scorer.announce()
+
+    def locus(self, text: str) -> tuple[Locus, pl.DataFrame]:
+        reference, score = self._dataset.reference, self._score
+        region, focus = parse_region(text), None
+        if region is None:
+            promoters = find_gene(reference.promoters, text)
+            promoters = promoters.filter(chrom=promoters["chrom"][0])
+            focus, tss = promoters["gene"][0], promoters["tss"].to_numpy()
+            reach = Region(promoters["chrom"][0], int(tss.min()), int(tss.max()) + 1).widened(
+                self._dataset.inputs.max_distance
+            )
+        else:
+            promoters, reach = region.overlapping(reference.promoters), region
+        links = [self._links(index, reach, promoters) for index in range(len(self._samples))]
+        every = pl.concat(links)
+        called = every.filter(f"{score}_call")
+        region = region or _around(promoters, called)
+        panels = [
+            SamplePanel(
+                sample.name,
+                region.overlapping(own).select("start", "end", "tss", score=score),
+                scorer.thresholds(reach.chrom)[score],
+                _tracks(sample, region),
+            )
+            for sample, scorer, own in zip(self._samples, self._scorers, links, strict=True)
+        ]
+        genes = region.overlapping(reference.genes).with_columns(
+            is_focus=pl.col("gene").eq_missing(focus),
+            is_linked=pl.col("gene_id").is_in(called["gene_id"].implode()),
+        )
+        return Locus(region, score, panels, genes, focus), region.overlapping(every).drop("_name")
+
+    def _links(self, index: int, reach: Region, promoters: pl.DataFrame) -> pl.DataFrame:
+        scorer, name = self._scorers[index], self._samples[index].name
+        pairs = pairs_in_reach(
+            self._dataset, reach.overlapping(self._enhancers[index]), promoters, self._rule
+        )
+        links = pl.concat(
+            links_table(scorer, block, name) for block in (Pairs.none(), *pairs.blocks())
+        )
+        return links.filter(
+            pl.col(self._score) >= FAINTEST * scorer.thresholds(reach.chrom)[self._score],
+            pl.col("class") != "self-promoter",
+        )
+
+
+def _around(promoters: pl.DataFrame, links: pl.DataFrame) -> Region:
+    places = np.concatenate([promoters["tss"], links["start"], links["end"]])
+    region = Region(promoters["chrom"][0], int(places.min()), int(places.max()) + 1)
+    return region.widened(max((region.end - region.start) // 5, _LEAST_MARGIN))
+
+
+def _tracks(sample: LoadedSample, region: Region) -> dict[str, pl.DataFrame]:
+    assays = [
+        assay for assay in dict.fromkeys([*_SHOWN_FIRST, *sample.tracks]) if assay in sample.tracks
+    ]
+    shown = {}
+    for assay in assays[:_MOST_TRACKS]:
+        peaks = sample.tracks[assay]
+        strong = max(float(np.quantile(peaks["signal"], _STRONG_PEAK)), 1e-9)
+        shown[assay] = region.overlapping(peaks).select(
+            "start", "end", pl.col("signal").clip(0) / strong
+        )
+    return shown

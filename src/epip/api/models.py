@@ -1,0 +1,27 @@
+"""Open, save and describe models."""
+
+import polars as pl
+
+from epip.io.output.atomic import replacing
+from epip.io.source import PathLike, as_path
+from epip.methods.file import model_bytes
+from epip.methods.loading import ModelChoice, open_model
+from epip.methods.model import Model
+
+
+def load_model(path: PathLike | None = None) -> Model:
+    """Read and check a model file; without a path, the shipped model."""
+    return open_model(path).model
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    """Write a model file. An earlier file at `path` stays intact until the new one is whole."""
+    content = model_bytes(model)
+    with replacing(as_path(path)) as stream:
+        stream.write(content)
+
+
+def info(model: ModelChoice = None) -> pl.DataFrame:
+    """A model's expected accuracy by kind of input or, for the paper's method, its partitions."""
+    opened = open_model(model)
+    return opened.method.describe(opened.model)

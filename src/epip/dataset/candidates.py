@@ -1,0 +1,92 @@
+"""The enhancers, promoters and pairs that a sample offers to a method."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from epip.dataset.dataset import Dataset
+from epip.errors import EpipError
+from epip.pairs import ListedPairs, NearbyPairs, PairSet
+from epip.progress import Journal
+from epip.samples import elements
+from epip.samples.assays import ACCESSIBILITY
+from epip.samples.loaded import LoadedSample
+
+
+@dataclass(frozen=True)
+class PairRule:
+    """Which pairs a method takes."""
+
+    min_distance: int = 0
+    active_enhancers_only: bool = False
+
+
+def candidate_inputs(dataset: Dataset, rule: PairRule | None) -> set[str]:
+    """The arguments and roles that decide the pairs. Without `rule`, no filter applies."""
+    if dataset.pairs is not None:
+        return set()
+    used = {"max_distance", "min_distance"}
+    if dataset.enhancers is None:
+        used |= {"enhancers", *ACCESSIBILITY, "H3K27ac"}
+    if rule is None:
+        return used
+    if not dataset.inputs.activity_filter:
+        return used | {"activity_filter"}
+    used |= {"expression", "active_promoters"}
+    return used | {"chromhmm", "H3K27ac"} if rule.active_enhancers_only else used
+
+
+def candidate_enhancers(dataset: Dataset, sample: LoadedSample) -> pl.DataFrame:
+    """Those of the argument `enhancers`, else the sample's files of them, else its own peaks."""
+    listed = sample.enhancers if dataset.enhancers is None else dataset.enhancers
+    if listed is None:
+        return elements.own_enhancers(sample)
+    return elements.distinct_enhancers(listed, sample.journal)
+
+
+def candidate_pairs(dataset: Dataset, sample: LoadedSample, rule: PairRule) -> PairSet:
+    """Every enhancer and gene that is dropped on the way is counted in the sample's journal."""
+    if dataset.pairs is not None:
+        return ListedPairs.of(dataset.pairs.pairs, dataset.reference.genes)
+    return counted_pairs(dataset, *active_elements(dataset, sample, rule), rule, sample.journal)
+
+
+def active_elements(
+    dataset: Dataset, sample: LoadedSample, rule: PairRule
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The sample's enhancers and promoters, after the filters."""
+    enhancers = candidate_enhancers(dataset, sample)
+    if not dataset.inputs.activity_filter:
+        return enhancers, dataset.reference.promoters
+    if rule.active_enhancers_only:
+        enhancers = elements.active_enhancers(enhancers, sample)
+    return enhancers, elements.active_promoters(sample)
+
+
+def pairs_in_reach(
+    dataset: Dataset, enhancers: pl.DataFrame, promoters: pl.DataFrame, rule: PairRule
+) -> NearbyPairs:
+    least, most = dataset.inputs.min_distance, dataset.inputs.max_distance
+    distances = (rule.min_distance if least is None else least, most)
+    return NearbyPairs.of(enhancers, promoters, dataset.reference.promoters, distances)
+
+
+def counted_pairs(
+    dataset: Dataset,
+    enhancers: pl.DataFrame,
+    promoters: pl.DataFrame,
+    rule: PairRule,
+    journal: Journal,
+) -> NearbyPairs:
+    """The pairs in reach, with a count of the enhancers and genes that are in none."""
+    pairs = pairs_in_reach(dataset, enhancers, promoters, rule)
+    span = f"{pairs.min_distance:,} to {pairs.max_distance:,} bp away"
+    paired_enhancers, paired_promoters = pairs.paired()
+    if paired_enhancers <= 0:
+        raise EpipError(
+            f"{journal.sample}: no enhancer has a gene {span}. "
+            "Check that the files cover the same region, or raise `max_distance`."
+        )
+    journal.kept("enhancers", len(enhancers), paired_enhancers, f"with no gene {span}")
+    journal.kept("genes", len(promoters), paired_promoters, f"with no enhancer {span}")
+    return pairs

@@ -1,0 +1,1 @@
+"""Where work runs, and batches that can be resumed."""

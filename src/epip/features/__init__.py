@@ -1,1 +1,0 @@
-"""Features of pairs: the paper's, and the context features of the boosted method."""

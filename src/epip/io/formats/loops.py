@@ -1,0 +1,25 @@
+"""Loop lists: HiCCUPS, BEDPE and ChIA-PET."""
+
+import polars as pl
+
+from epip.io.source import Source
+from epip.io.tables.cells import intervals
+from epip.io.tables.layout import Column
+from epip.io.tables.table import read_table
+
+_COLUMNS = (
+    Column("chrom1", ("chr1", "chromosome1", "seqnames1", "bin1_chr"), 0),
+    Column("start1", ("x1", "bin1_start"), 1, numeric=True),
+    Column("end1", ("x2", "bin1_end"), 2, numeric=True),
+    Column("chrom2", ("chr2", "chromosome2", "seqnames2", "bin2_chromosome"), 3),
+    Column("start2", ("y1", "bin2_start"), 4, numeric=True),
+    Column("end2", ("y2", "bin2_end"), 5, numeric=True),
+)
+
+
+def read_loops(source: Source) -> pl.DataFrame:
+    """`chrom start end chrom2 start2 end2`."""
+    table = read_table(source, _COLUMNS)
+    first = intervals(table, ("chrom1", "start1", "end1"))
+    second = intervals(table, ("chrom2", "start2", "end2"))
+    return first.hstack(second.select(pl.all().name.suffix("2")))

@@ -1,0 +1,83 @@
+"""Write a file so that it appears whole or not at all."""
+
+import glob
+import json
+import os
+import secrets
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from epip.errors import input_error
+from epip.io.source import Source
+
+_PARTIAL = ".partial"
+_NAME_IN_PARTIAL = 200
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content takes the place of `path` only if the block ends without error."""
+    try:
+        if is_stream(path):
+            with path.open("wb") as stream:
+                yield stream
+        else:
+            with _staged(path.resolve()) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        problem = f"cannot be written ({error.strerror or error})"
+        raise input_error(path, problem, "Free some space or choose another place") from error
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a device is written to, never replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def write_json(path: Path, record: Mapping[str, Any]) -> None:
+    with replacing(path) as stream:
+        stream.write(json.dumps(record, indent=1, ensure_ascii=False).encode() + b"\n")
+
+
+def check_output(path: Path, inputs: Iterable[Source]) -> None:
+    """Refuse, before any long work, an output that is an input or that cannot be made."""
+    if path.is_dir():
+        raise input_error(path, "this is a folder", "Name a file inside it")
+    for source in inputs:
+        if source.path is not None and path.is_file() and _is_or_holds(source.path, path):
+            raise input_error(path, "the output would replace an input", "Choose another name")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise input_error(path, f"cannot write in {folder}", "Choose another place")
+
+
+def _is_or_holds(given: Path, path: Path) -> bool:
+    return (given.exists() and path.samefile(given)) or given.resolve() in path.resolve().parents
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[BinaryIO]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{path.name[:_NAME_IN_PARTIAL]}."
+    partial = path.with_name(f"{prefix}{secrets.token_hex(4)}{_PARTIAL}")
+    try:
+        with partial.open("xb") as stream:
+            began = partial.stat().st_mtime_ns
+            with suppress(FileNotFoundError):
+                partial.chmod(stat.S_IMODE(path.stat().st_mode))
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    # What killed runs left goes too. One that has grown since we began belongs to a live run.
+    for leftover in path.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
+        with suppress(OSError):
+            if leftover.stat().st_mtime_ns < began:
+                leftover.unlink()

@@ -1,0 +1,174 @@
+"""An input, whether it came as a path, a pipe or a data frame."""
+
+import hashlib
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol, TypeAlias
+
+import polars as pl
+
+from epip.errors import EpipError, input_error
+
+
+class PandasFrame(Protocol):
+    """Stands for `pandas.DataFrame`, which need not be installed."""
+
+    def infer_objects(self) -> Any: ...
+
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_PIPED_BYTES = 1 << 30
+
+
+def as_path(given: PathLike) -> Path:
+    """Every path from a user goes through here, so that `~` is always home."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111 - Path's raises on "~name"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """What messages call it."""
+    path: Path | None = None
+    content: bytes | None = field(default=None, repr=False)
+    """The bytes of an input that cannot be opened twice."""
+    frame: pl.DataFrame | None = field(default=None, repr=False, compare=False)
+    frame_sha256: str | None = None
+    """Tells frames apart."""
+
+    @classmethod
+    def of(cls, given: "Input") -> "Source":
+        if isinstance(given, Source):
+            return given
+        if isinstance(given, pl.DataFrame):
+            return cls._of_frame(given)
+        if not isinstance(given, str | os.PathLike):
+            return cls._of_frame(_from_pandas(given))
+        name = os.fspath(given)
+        if name == "-":
+            return cls("standard input", content=_drain(sys.stdin.buffer, "standard input"))
+        path = as_path(name)
+        if not os.path.exists(path):  # noqa: PTH110 - Path's raises on an overlong name
+            raise input_error(name, "no such file", "Check the path")
+        if path.is_file() or path.is_dir():
+            return cls(name, path.absolute())
+        with path.open("rb") as pipe:
+            return cls(name, content=_drain(pipe, name))
+
+    @classmethod
+    def _of_frame(cls, frame: pl.DataFrame) -> "Source":
+        numbers = frame.drop(pl.selectors.object()).hash_rows().to_numpy()
+        digest = hashlib.sha256(repr(frame.schema).encode() + numbers.tobytes()).hexdigest()
+        return cls("the data frame", frame=frame.clone(), frame_sha256=digest)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def unit(self) -> str:
+        """What messages count to say where a fault is."""
+        return "line" if self.frame is None else "row"
+
+    def beside(self, typed_path: str) -> "Source":
+        """The file that this sheet names. One typed on Windows has backslashes."""
+        folder = Path() if self.path is None else Path(self.name).parent
+        return Source.of(folder / as_path(typed_path.replace("\\", "/")))
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path is not None and self.path.is_dir()
+
+    @property
+    def size(self) -> int:
+        return len(self.content or b"") if self.path is None else self.path.stat().st_size
+
+    def open(self) -> io.BytesIO | io.BufferedReader:
+        if self.path is None:
+            return io.BytesIO(self.content or b"")
+        try:
+            return self.path.open("rb")
+        except OSError as error:
+            remedy = "Give a file that you may read"
+            raise input_error(self, f"cannot be read ({error.strerror})", remedy) from error
+
+    def head(self, count: int = 8) -> bytes:
+        with self.open() as stream:
+            return stream.read(count)
+
+    def seekable_path(self) -> str:
+        """The path of a binary file, which its library must open for itself."""
+        if self.path is None:
+            raise input_error(
+                self, "this format cannot be read from a pipe or a frame", "Give its path"
+            )
+        return str(self.path)
+
+    @contextmanager
+    def blamed_for(self, *failures: type[BaseException], kind: str) -> Iterator[None]:
+        """Turn a library's failure to parse this input into the usual message."""
+        try:
+            yield
+        except (EpipError, KeyboardInterrupt):
+            raise
+        except failures as error:
+            detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+            problem = f"damaged or incomplete {kind} ({detail})"
+            raise input_error(self, problem, "Download or write it again") from error
+
+    @cached_property
+    def sha256(self) -> str:
+        if self.path is None:
+            return self.frame_sha256 or hashlib.sha256(self.content or b"").hexdigest()
+        if not self.is_folder:
+            return _file_digest(self.path)
+        files = sorted(path for path in self.path.rglob("*") if path.is_file())
+        listing = [(str(path.relative_to(self.path)), _file_digest(path)) for path in files]
+        return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+    def entry(self, role: str) -> dict[str, str]:
+        """This input's line in a provenance record."""
+        return {"role": role, "file": self.name, "sha256": self.sha256}
+
+
+Input: TypeAlias = PathLike | pl.DataFrame | PandasFrame | Source
+
+
+def _from_pandas(given: PandasFrame) -> pl.DataFrame:
+    if not hasattr(given, "select_dtypes"):
+        raise TypeError(f"An input is a path or a data frame, not {type(given).__name__}.")
+    # Python objects of mixed types, as in a column of 1, 2 and X, have no Arrow type.
+    frame = given.infer_objects()
+    mixed = {
+        name: "string"
+        for name, dtype in frame.dtypes.items()
+        if dtype.name in ("object", "category")
+    }
+    with Source("the data frame").blamed_for(ValueError, TypeError, kind="table"):
+        return pl.DataFrame(pl.from_pandas(frame.astype(mixed).rename(columns=str)))
+
+
+def _file_digest(path: Path) -> str:
+    status = path.stat()
+    return _digest_of_version(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _digest_of_version(path: Path, *_version: int) -> str:
+    with Source(str(path), path).open() as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _drain(pipe: BinaryIO, name: str) -> bytes:
+    held = io.BytesIO()
+    while block := pipe.read(1 << 24):
+        if held.tell() + len(block) > MAX_PIPED_BYTES:
+            raise input_error(name, "more than 1 GiB came through the pipe", "Give a file instead")
+        held.write(block)
+    return held.getvalue()

@@ -1,0 +1,1 @@
+"""The one reader of tables, whether they come as text, workbooks or frames."""

@@ -1,0 +1,130 @@
+"""Find the separator, the header and the first row of a table as people save them."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+NumberedRows = Sequence[tuple[int, list[str]]]
+
+LINES_TO_INSPECT = 120
+WHITESPACE = " "
+_SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
+_NUMBER = re.compile(r"[+-]?(\d[\d,.' \u00a0\u202f]*|\.\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that a format needs."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    position: int | None = None
+    """Where it stands in a file without a header; None if a header is required."""
+    numeric: bool = False
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(header_key(name) for name in (self.name, *self.aliases))
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: list[str] | None
+    first_line: int
+    """Data starts at or after this line."""
+    positions: dict[str, int]
+
+
+def header_key(cell: str) -> str:
+    """A header cell without case, spaces or punctuation: `#Chrom Start` is `chromstart`."""
+    return re.sub(r"[\W_]", "", cell).casefold()
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 40 and _NUMBER.fullmatch(cell) is not None
+
+
+def split_line(text: str, separator: str) -> list[str]:
+    if separator == WHITESPACE:
+        text = text.replace("\t", " ").strip()
+    if '"' not in text:
+        return [cell.strip() for cell in text.split(None if separator == WHITESPACE else separator)]
+    try:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        cells = text.split(separator)
+    return [cell.strip() for cell in cells]
+
+
+def find_layout(lines: Sequence[tuple[int, str]], columns: Sequence[Column]) -> Layout | None:
+    """The reading of a file's first lines under which most of them hold the columns."""
+    best, best_fit = None, 0.0
+    for separator in _SEPARATORS:
+        rows = [(line, split_line(text, separator)) for line, text in lines]
+        if (layout := layout_of_cells(rows, columns, separator)) is not None:
+            data = (cells for line, cells in rows if line >= layout.first_line)
+            fit = sum(_holds(cells, columns, layout.positions) for cells in data) + 0.5
+            if fit > best_fit:
+                best, best_fit = layout, fit
+    return best
+
+
+def layout_of_cells(
+    rows: NumberedRows, columns: Sequence[Column], separator: str = ""
+) -> Layout | None:
+    return _by_header(rows, columns, separator) or _by_position(rows, columns, separator)
+
+
+def _by_header(rows: NumberedRows, columns: Sequence[Column], separator: str) -> Layout | None:
+    for index, (line, cells) in enumerate(rows):
+        if _is_positional_data(cells, columns):
+            return None
+        keys = [header_key(cell) for cell in cells]
+        if all(any(key in keys for key in column.keys) for column in columns):
+            header = cells[1:] if cells[0] == "#" and separator == WHITESPACE else cells
+            header = _with_row_names(header, [cells for _, cells in rows[index + 1 :]])
+            keys = [header_key(cell) for cell in header]
+            positions = {
+                column.name: next(keys.index(key) for key in column.keys if key in keys)
+                for column in columns
+            }
+            return Layout(separator, header, line + 1, positions)
+    return None
+
+
+def _with_row_names(header: list[str], data: list[list[str]]) -> list[str]:
+    """R's write.table numbers the rows in a first column that has no header cell."""
+    numbered = bool(data) and all(len(row) == len(header) + 1 and row[-1] for row in data)
+    if numbered and len({row[0] for row in data if row[0].isdigit()}) == len(data) > 1:
+        return ["", *header]
+    return header
+
+
+def _by_position(rows: NumberedRows, columns: Sequence[Column], separator: str) -> Layout | None:
+    if not any(_is_positional_data(cells, columns) for _, cells in rows):
+        return None
+    positions = {column.name: column.position or 0 for column in columns}
+    numeric = [positions[column.name] for column in columns if column.numeric]
+    # A faulty first row must be refused, not skipped as a title: any number in place marks data.
+    first = next(
+        line
+        for line, cells in rows
+        if cells
+        and not cells[0].startswith("#")
+        and any(is_number(cells[place]) for place in numeric if place < len(cells))
+    )
+    return Layout(separator, None, first, positions)
+
+
+def _is_positional_data(cells: list[str], columns: Sequence[Column]) -> bool:
+    positions = {c.name: c.position for c in columns if c.position is not None}
+    return len(positions) == len(columns) and _holds(cells, columns, positions)
+
+
+def _holds(cells: list[str], columns: Sequence[Column], positions: dict[str, int]) -> bool:
+    if len(cells) <= max(positions.values()) or cells[0].startswith("#"):
+        return False
+    return all(is_number(cells[positions[column.name]]) for column in columns if column.numeric)

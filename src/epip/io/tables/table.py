@@ -1,0 +1,225 @@
+"""Read a table. Every tabular format is a set of columns given to `read_table`."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from epip.errors import EpipError, input_error, shorten
+from epip.io.source import Source
+from epip.io.tables.layout import (
+    LINES_TO_INSPECT,
+    WHITESPACE,
+    Column,
+    Layout,
+    find_layout,
+    header_key,
+    layout_of_cells,
+)
+from epip.io.tables.text import first_lines, read_lines
+from epip.io.tables.typed import as_text, is_typed, open_typed
+
+MAX_COLUMNS = 5_000
+_NOT_DATA = r'^[\s,;|"]*$|^"?(?i:track|browser)[ \t]+\w+[ =]|^"?(?i:track)"?[\s,;]*$|^"?sep=.'
+_COMMENT = r'^\s*"?#'
+
+
+@dataclass(frozen=True)
+class Table:
+    """The data rows of a table, with what is needed to blame a cell."""
+
+    source: Source
+    lines: pl.Series
+    rows: pl.Series | pl.DataFrame
+    """From text, a list of cells for each row; otherwise, typed columns."""
+    header: list[str] | None
+    positions: dict[str, int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def widths(self) -> pl.Series:
+        """The number of cells in each row."""
+        if isinstance(self.rows, pl.Series):
+            return self.rows.list.len()
+        return pl.repeat(self.rows.width, len(self), eager=True)
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns, less empty ones at the right."""
+        width = int(self.widths.to_numpy().max())
+        while width > max(len(self.header or ()), 1) and self.cells(width - 1).is_null().all():
+            width -= 1
+        return width
+
+    def find(self, *names: str) -> int | None:
+        """The position of the first of these headings that the file has."""
+        keys = [header_key(cell) for cell in self.header or ()]
+        return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
+
+    @property
+    def is_typed(self) -> bool:
+        return isinstance(self.rows, pl.DataFrame)
+
+    def values(self, column: int | str) -> pl.Series:
+        """A column in its own type, null where the cell is empty or absent."""
+        position = self.positions[column] if isinstance(column, str) else column
+        if isinstance(self.rows, pl.Series):
+            values = self.rows.list.get(position, null_on_oob=True)
+        elif position < self.rows.width:
+            values = self.rows.to_series(position)
+        else:
+            values = pl.repeat(None, len(self), dtype=pl.String, eager=True)
+        if values.dtype == pl.String:
+            values = values.str.strip_chars().replace("", None)
+        return values.alias(self.label(column))
+
+    def cells(self, column: int | str) -> pl.Series:
+        """The same as text."""
+        return as_text(self.values(column))
+
+    def text(self, column: int | str) -> pl.Series:
+        """A column that must be filled in."""
+        cells = self.cells(column)
+        self.refuse(cells.is_null(), f"{cells.name} is missing", "Fill it in or remove the row")
+        return cells
+
+    def label(self, column: int | str) -> str:
+        if isinstance(column, str):
+            return column
+        named = self.header is not None and column < len(self.header) and self.header[column]
+        return named or f"column {column + 1}"
+
+    def refuse(
+        self, bad: pl.Series, problem: str, remedy: str, cells: pl.Series | None = None
+    ) -> None:
+        """Raise for the first bad row, if any. `{}` in `problem` stands for its cell."""
+        rows = bad.fill_null(False).arg_true()
+        if len(rows):
+            if cells is not None:
+                problem = problem.replace("{}", shorten(cells[rows[0]]), 1)
+            others = f" (and {len(rows) - 1:,} more rows like it)" if len(rows) > 1 else ""
+            raise input_error(self.source, problem + others, remedy, self.lines[rows[0]])
+
+    def filter(self, keep: pl.Series) -> "Table":
+        lines, rows = self.lines.filter(keep), self.rows.filter(keep)
+        return Table(self.source, lines, rows, self.header, self.positions)
+
+
+def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
+    """Read a table that has the columns of one of `shapes`, tried in order."""
+    table = _without_repeated_headers((_typed if is_typed(source) else _text)(source, shapes))
+    if not len(table):
+        raise _no_rows(source)
+    table.refuse(
+        table.widths > MAX_COLUMNS, f"more than {MAX_COLUMNS:,} columns", "Split the table"
+    )
+    return table
+
+
+def peek_layout(source: Source, columns: Sequence[Column]) -> Layout | None:
+    """From the first rows alone, to tell formats apart."""
+    if is_typed(source):
+        return layout_of_cells(open_typed(source).opening, columns)
+    lines = [(number, text) for number, text in enumerate(first_lines(source)[:20]) if text.strip()]
+    return find_layout(lines, columns)
+
+
+def typed_table(source: Source, positions: dict[str, int]) -> Table:
+    """Every row of a frame or workbook whose columns have fixed places."""
+    return _without_blank_rows(Table(source, *open_typed(source).body(1), None, positions))
+
+
+def _typed(source: Source, shapes: Sequence[Sequence[Column]]) -> Table:
+    typed = open_typed(source)
+    rows = [(number, cells) for number, cells in typed.opening if any(cells)]
+    if not rows:
+        raise _no_rows(source)
+    layout = next(filter(None, (layout_of_cells(rows, columns) for columns in shapes)), None)
+    if layout is None:
+        raise _unrecognised(source, shapes[0], max(rows[0][0], 1), " ".join(rows[0][1]))
+    _check_header(source, layout)
+    return _without_blank_rows(
+        Table(source, *typed.body(layout.first_line), layout.header, layout.positions)
+    )
+
+
+def _without_blank_rows(table: Table) -> Table:
+    """Comments too. Only a row whose first cell is empty or text can be either."""
+    first = table.values(0)
+    if first.dtype == pl.String:
+        table = table.filter(~first.str.contains(_COMMENT).fill_null(False))
+    if not len(table) or not first.has_nulls():
+        return table
+    filled = [table.values(at).is_not_null().alias(str(at)) for at in range(table.widths[0])]
+    return table.filter(pl.select(pl.any_horizontal(filled)).to_series())
+
+
+def _text(source: Source, shapes: Sequence[Sequence[Column]]) -> Table:
+    lines = read_lines(source).filter(~pl.col("text").str.contains(_NOT_DATA))
+    is_comment = pl.col("text").str.contains(_COMMENT)
+    data = lines.filter(~is_comment)
+    if data.is_empty():
+        raise _no_rows(source)
+    # A header may be written as a comment, under other comments or a title.
+    comments = lines.filter(is_comment, pl.col("line") < data["line"].head(10)[-1]).tail(30)
+    opening = sorted(pl.concat([comments, data.head(LINES_TO_INSPECT)]).rows())
+    layout = next(filter(None, (find_layout(opening, columns) for columns in shapes)), None)
+    if layout is None:
+        raise _unrecognised(source, shapes[0], *data.row(0))
+    _check_header(source, layout)
+    return _split(source, data.filter(pl.col("line") >= layout.first_line), layout)
+
+
+def _split(source: Source, lines: pl.DataFrame, layout: Layout) -> Table:
+    text, numbers, separator = lines["text"], lines["line"], layout.separator
+    if separator == WHITESPACE:
+        text = text.str.replace_all(r"\s+", " ").str.strip_chars()
+    if not text.str.contains('"', literal=True).any():
+        return Table(source, numbers, text.str.split(separator), layout.header, layout.positions)
+    reader = csv.reader(text + "\n", delimiter=separator, skipinitialspace=True, strict=True)
+    starts, rows = [0], []
+    try:
+        for cells in reader:
+            rows.append("\0".join(cells))
+            starts.append(reader.line_num)
+    except csv.Error as error:
+        problem, remedy = f"unbalanced quotes ({error})", 'Close or remove the " on this line'
+        raise input_error(source, problem, remedy, numbers[starts[-1]]) from error
+    cells_by_row = pl.Series(rows, dtype=pl.String).str.split("\0")
+    return Table(source, numbers.gather(starts[:-1]), cells_by_row, layout.header, layout.positions)
+
+
+def _without_repeated_headers(table: Table) -> Table:
+    """Joining files with `cat` leaves each one's header inside."""
+    if table.header is None or not len(table):
+        return table
+    found = {name: table.values(at) for name, at in table.positions.items()}
+    if any(values.dtype != pl.String for values in found.values()):
+        return table
+    same = [(found[name] == table.header[at]).alias(name) for name, at in table.positions.items()]
+    return table.filter(
+        ~pl.DataFrame(same).select(pl.all_horizontal(pl.all())).to_series().fill_null(False)
+    )
+
+
+def _check_header(source: Source, layout: Layout) -> None:
+    keys = [header_key(cell) for cell in layout.header or ()]
+    for name, position in layout.positions.items():
+        if keys and keys.count(keys[position]) > 1:
+            problem = f"two columns could be '{name}'"
+            raise input_error(source, problem, "Rename or remove one", layout.first_line - 1)
+
+
+def _no_rows(source: Source) -> EpipError:
+    return input_error(source, "the file has no data rows", "Check the step that wrote it")
+
+
+def _unrecognised(source: Source, columns: Sequence[Column], line: int, text: str) -> EpipError:
+    names = ", ".join(column.name for column in columns)
+    headless = all(column.position is not None for column in columns)
+    remedy = f"Give {'the columns' if headless else 'a header row that names'} {names}"
+    return input_error(source, f"cannot find the columns in {shorten(text)}", remedy, line)

@@ -1,0 +1,1 @@
+"""The methods that score pairs, behind one protocol, and the models that they make."""

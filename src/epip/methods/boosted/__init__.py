@@ -1,0 +1,1 @@
+"""The default method: boosted trees on features of the chromatin around a pair."""

@@ -1,0 +1,33 @@
+"""Every feature by name. A model names those that it reads, so models of any age share them.
+
+Each depends on the pair's two ends, the sample and the genome, and never on which other pairs are
+asked for. A released feature never changes: a better one gets a new name.
+"""
+
+from collections.abc import Sequence
+
+from epip.methods.boosted.features import activity, competition, extrusion, loop_shares
+from epip.methods.boosted.features.block import Block
+from epip.methods.boosted.features.declaration import LOWERS, Feature, Group
+from epip.methods.boosted.features.inputs import is_met
+from epip.trees.matrix import FeatureMatrix
+
+_POSITIONAL = (
+    Feature("separation", (), Group.CLOSENESS, lambda block: block.separation, LOWERS),
+    *activity.FEATURES,
+    *competition.FEATURES,
+    *extrusion.FEATURES,
+    *loop_shares.FEATURES,
+)
+FEATURES = {feature.name: feature for feature in (*_POSITIONAL, activity.GENE_BODY)}
+POSITIONAL = tuple(feature.name for feature in _POSITIONAL)
+"""Those that need only a TSS, so that any list of pairs has them all."""
+
+
+def feature_matrix(block: Block, names: Sequence[str] = tuple(FEATURES)) -> FeatureMatrix:
+    """NaN where the block's tracks lack what a feature needs."""
+    possible = (
+        FEATURES[name] for name in names if is_met(FEATURES[name].needs, block.tracks.inputs)
+    )
+    columns = ((feature.name, feature.compute(block)) for feature in possible)
+    return FeatureMatrix.of(columns, tuple(names), len(block.pairs))

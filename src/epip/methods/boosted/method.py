@@ -1,0 +1,95 @@
+"""The boosted method, as the rest of epip sees it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import polars as pl
+
+from epip.dataset.candidates import PairRule
+from epip.labels.labelled import LabelledPairs
+from epip.labels.thinning import FOR_BOOSTING
+from epip.methods.boosted.calibration import Calibration
+from epip.methods.boosted.ensemble import BoostedEnsemble, Term
+from epip.methods.boosted.features.catalogue import FEATURES, feature_matrix
+from epip.methods.boosted.features.inputs import INPUTS, KINDS
+from epip.methods.boosted.features.sample_tracks import FEATURE_SETS, SampleTracks
+from epip.methods.boosted.scoring import BoostedScorer
+from epip.methods.boosted.training import fit_boosted
+from epip.methods.model import Model
+from epip.methods.protocol import Scorer, Training
+from epip.pairs import Pairs
+from epip.samples.assays import ASSAYS
+from epip.samples.loaded import LoadedSample
+from epip.samples.sample import Sample
+from epip.trees.forest import Forest
+
+
+@dataclass(frozen=True)
+class BoostedMethod:
+    name = "boosted"
+    pair_rule = PairRule()
+    feature_sets = tuple(FEATURE_SETS)
+    inputs = frozenset((*ASSAYS, "ctcf_motifs", "fasta"))
+    matrix_labels = "enriched"
+    quota = FOR_BOOSTING
+    libraries = ("sklearn", "lightgbm")
+
+    def feature_columns(
+        self, sample: LoadedSample, among: Sequence[Sample]
+    ) -> Callable[[Pairs], pl.DataFrame]:
+        tracks = SampleTracks.of(sample)
+
+        def columns(pairs: Pairs) -> pl.DataFrame:
+            found = feature_matrix(tracks.block(pairs))
+            return pl.DataFrame(dict(zip(found.names, found.values, strict=True)), nan_to_null=True)
+
+        return columns
+
+    def fit(
+        self, labelled: Sequence[LabelledPairs], training: Training, earlier: BoostedEnsemble | None
+    ) -> BoostedEnsemble:
+        return fit_boosted(labelled, training, earlier)
+
+    def scorer(self, model: Model, sample: LoadedSample) -> Scorer:
+        return BoostedScorer(model, sample)
+
+    def describe(self, model: Model) -> pl.DataFrame:
+        return pl.DataFrame(
+            {"score": name, "input": kind, **asdict(ensemble.calibrations[kind])}
+            for name, ensemble in model.targets.items()
+            for kind in KINDS
+            if kind in ensemble.calibrations
+        ).drop("slope", "intercept")
+
+    def stored(self, ensemble: BoostedEnsemble) -> dict[str, Any]:
+        return {
+            "inputs": ensemble.inputs,
+            "calibrations": {kind: asdict(c) for kind, c in ensemble.calibrations.items()},
+            "members": [member.stored() for member in ensemble.members],
+        }
+
+    def restored(self, entry: Mapping[str, Any], forests: Sequence[Forest]) -> BoostedEnsemble:
+        ensemble = BoostedEnsemble(
+            tuple(map(Term.restored, entry["members"], forests)),
+            entry["inputs"],
+            {kind: Calibration(**figures) for kind, figures in entry["calibrations"].items()},
+        )
+        if not _is_sound(ensemble):
+            raise ValueError("it names features, inputs or figures that cannot be")
+        return ensemble
+
+
+def _is_sound(ensemble: BoostedEnsemble) -> bool:
+    return (
+        all(FEATURES.keys() >= set(member.features) for member in ensemble.members)
+        and set(INPUTS).issuperset(ensemble.inputs)
+        and bool(ensemble.calibrations)
+        and all(
+            kind in KINDS
+            and ensemble.serving(kind)
+            and 0 <= c.threshold <= 1
+            and abs(c.slope) + abs(c.intercept) < 1e6
+            for kind, c in ensemble.calibrations.items()
+        )
+    )

@@ -1,0 +1,158 @@
+"""Apply a boosted model to one sample's pairs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from epip.arrays import Floats
+from epip.errors import EpipError
+from epip.intervals.chromosomes import in_order
+from epip.methods.boosted.calibration import Calibration
+from epip.methods.boosted.ensemble import BoostedEnsemble
+from epip.methods.boosted.features.catalogue import FEATURES, feature_matrix
+from epip.methods.boosted.features.declaration import Group
+from epip.methods.boosted.features.inputs import (
+    BINDERS,
+    NO_ASSAY,
+    InputSet,
+    least_inputs,
+    supported_kinds,
+    usable,
+)
+from epip.methods.boosted.features.sample_tracks import SampleTracks
+from epip.methods.model import Model
+from epip.methods.protocol import Expected
+from epip.pairs import Pairs
+from epip.samples.assays import ACCESSIBILITY
+from epip.samples.loaded import LoadedSample
+from epip.trees.matrix import FeatureMatrix
+
+
+@dataclass(frozen=True)
+class _Score:
+    """One of the model's scores, with the inputs that it can use and the kind that they make."""
+
+    ensemble: BoostedEnsemble
+    inputs: InputSet
+    kind: str
+
+    @classmethod
+    def of(cls, name: str, ensemble: BoostedEnsemble, offered: InputSet) -> "_Score":
+        inputs = usable(offered & set(ensemble.inputs))
+        kinds = supported_kinds(inputs)
+        kind = next((kind for kind in kinds if kind in ensemble.calibrations), None)
+        if kind is None:
+            raise EpipError(
+                f"This model's {name} score needs one of: {'; '.join(ensemble.calibrations)}."
+            )
+        return cls(ensemble, inputs if kind == kinds[0] else least_inputs(inputs, kind), kind)
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.ensemble.calibrations[self.kind]
+
+    @property
+    def knows_anchors(self) -> bool:
+        return not self.inputs.isdisjoint({"motifs", *BINDERS})
+
+
+class BoostedScorer:
+    def __init__(self, model: Model, sample: LoadedSample) -> None:
+        self._sample, self._tracks = sample, SampleTracks.of(sample, model.feature_set)
+        self._by_chromosome = {
+            chrom: {
+                name: _Score.of(name, ensemble, self._tracks.inputs_on(chrom))
+                for name, ensemble in model.targets.items()
+            }
+            for chrom in (None, *self._tracks.gaps)
+        }
+
+    def __call__(self, pairs: Pairs) -> dict[str, Floats]:
+        scores = self._scores(pairs.chrom)
+        matrices = {
+            inputs: self._features(pairs, [s for s in scores.values() if s.inputs == inputs])
+            for inputs in {score.inputs for score in scores.values()}
+        }
+        return {
+            name: s.calibration.probability(s.ensemble.log_odds(s.kind, matrices[s.inputs]))
+            for name, s in scores.items()
+        }
+
+    def thresholds(self, chrom: str | None = None) -> dict[str, float]:
+        return {name: score.calibration.threshold for name, score in self._scores(chrom).items()}
+
+    def expected(self) -> Mapping[str, Expected]:
+        return {
+            name: Expected(
+                s.kind, s.calibration.precision, s.calibration.recall, s.calibration.measured_on
+            )
+            for name, s in self._scores().items()
+        }
+
+    def explain(self, pairs: Pairs, score: str) -> dict[str, Floats]:
+        chosen = self._scores(pairs.chrom)[score]
+        matrix, calibration = self._features(pairs, [chosen]), chosen.calibration
+        moved = {str(group): np.zeros(len(pairs)) for group in Group}
+        baseline = np.full(len(pairs), calibration.intercept)
+        for term in chosen.ensemble.serving(chosen.kind):
+            scale = calibration.slope * term.weight
+            baseline += scale * term.forest.baseline
+            steps = term.forest.contributions(matrix.values, matrix.rows_of(term.features))
+            for name, step in zip(term.features, steps, strict=True):
+                # That an assay is missing is no evidence about this link.
+                is_missing = np.isnan(matrix[name]).all()
+                (baseline if is_missing else moved[FEATURES[name].group])[:] += scale * step
+        if not chosen.knows_anchors:  # Insulated distance is then just distance.
+            moved[Group.CLOSENESS] += moved[Group.CTCF_AND_INSULATION]
+            moved[Group.CTCF_AND_INSULATION][:] = 0
+        return {"baseline": baseline, **moved}
+
+    def announce(self) -> None:
+        self._announce_inputs()
+        journal = self._sample.journal
+        for name, score in self._scores().items():
+            known = score.calibration
+            if name == "contact" and score.inputs and not score.knows_anchors:
+                journal.warn("contact is weak without CTCF, cohesin or motifs (`fasta`)")
+            journal.note(
+                f"{name} is called at {known.threshold:.2f} or more; with {score.kind}, held-out "
+                f"precision was {known.precision:.2f} and recall {known.recall:.2f} "
+                f"({known.measured_on})"
+            )
+
+    def _announce_inputs(self) -> None:
+        journal, assays, scores = self._sample.journal, self._sample.tracks, self._scores().values()
+        inputs = frozenset().union(*(score.inputs for score in scores))
+        used = [a for a in assays if ("open" if a in ACCESSIBILITY else a) in inputs]
+        if all(score.kind == NO_ASSAY for score in scores):
+            journal.warn("no usable assay, so the scores follow from distance alone")
+        else:
+            journal.note("using " + ", ".join(used + ["CTCF motifs"] * ("motifs" in inputs)))
+        unused = [assay for assay in assays if assay not in used]
+        if self._sample.reference.motifs is not None and "motifs" not in inputs:
+            unused.append("CTCF motifs")
+        if unused:
+            journal.warn(f"not using {', '.join(unused)}: the model cannot, with these inputs")
+        own, gaps = self._tracks.inputs, self._tracks.gaps
+        for name in sorted(frozenset().union(*gaps.values())):
+            left_out = ", ".join(in_order(chrom for chrom in gaps if name in gaps[chrom]))
+            journal.warn(
+                f"no {name.replace('open', 'accessibility')} peak on {left_out}; any pair "
+                "there is scored without that assay"
+            )
+        if "genes" not in own and "genes" in usable({*own, "genes"}):
+            journal.warn(
+                "the gene list is too short to be a whole annotation, so competition among genes "
+                "is left out and accuracy is lower than stated. Give all genes and "
+                "filter the result"
+            )
+
+    def _scores(self, chrom: str | None = None) -> dict[str, _Score]:
+        """The usual ones, or those of a chromosome that some file leaves out."""
+        return self._by_chromosome.get(chrom, self._by_chromosome[None])
+
+    def _features(self, pairs: Pairs, scores: list[_Score]) -> FeatureMatrix:
+        """Those that any of these scores reads. They all have the same inputs."""
+        names = dict.fromkeys(name for s in scores for name in s.ensemble.features(s.kind))
+        return feature_matrix(self._tracks.block(pairs, scores[0].inputs), tuple(names))

@@ -1,0 +1,106 @@
+"""What a method must offer. Nothing outside a method's own package asks which one it is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import polars as pl
+
+from epip.arrays import Floats
+from epip.dataset.candidates import PairRule
+from epip.execution.workers import Workers
+from epip.labels.labelled import LabelledPairs
+from epip.labels.thinning import Quota
+from epip.methods.model import Model
+from epip.pairs import Pairs
+from epip.samples.loaded import LoadedSample
+from epip.samples.sample import Sample
+from epip.trees.forest import Forest
+
+E = TypeVar("E")
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The held-out accuracy of a score's calls, for the kind of input that a sample is."""
+
+    kind: str
+    precision: float
+    recall: float
+    measured_on: str
+
+
+@dataclass(frozen=True)
+class Training:
+    feature_set: str
+    seed: int = 0
+    workers: Workers = field(default_factory=Workers)
+    tested_on: Sequence[LoadedSample] | None = None
+    """If these are all that will be scored, a method may skip what they do not need."""
+
+
+class Scorer(Protocol):
+    """A model, ready to score one sample's pairs."""
+
+    def __call__(self, pairs: Pairs) -> dict[str, Floats]: ...
+
+    def thresholds(self, chrom: str | None = None) -> dict[str, float]:
+        """From which each score calls a pair."""
+
+    def announce(self) -> None:
+        """Say, in the sample's journal, what is used, what is not, and what to expect."""
+
+    def expected(self) -> Mapping[str, Expected]:
+        """For the scores whose accuracy the model knows."""
+
+    def explain(self, pairs: Pairs, score: str) -> dict[str, Floats]:
+        """Log odds that add up to the score's: `baseline`, then each kind of evidence."""
+
+
+class Method(Protocol[E]):
+    """`E` is the method's kind of ensemble."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def pair_rule(self) -> PairRule: ...
+
+    @property
+    def feature_sets(self) -> Sequence[str]:
+        """Those that it can compute. New models get the last."""
+
+    @property
+    def inputs(self) -> frozenset[str]:
+        """The roles of files, and the optional arguments, that its features read."""
+
+    @property
+    def matrix_labels(self) -> str:
+        """Its usual rule for labels from a contact matrix."""
+
+    @property
+    def quota(self) -> Quota:
+        """How many labelled pairs of a sample it trains on."""
+
+    @property
+    def libraries(self) -> Sequence[str]:
+        """Those of the `train` extra that `fit` needs."""
+
+    def feature_columns(
+        self, sample: LoadedSample, among: Sequence[Sample]
+    ) -> Callable[[Pairs], pl.DataFrame]:
+        """The table of `epip features`, with the same columns for all of `among`."""
+
+    def fit(self, labelled: Sequence[LabelledPairs], training: Training, earlier: E | None) -> E:
+        """With `earlier`, that ensemble with members added."""
+
+    def scorer(self, model: Model, sample: LoadedSample) -> Scorer: ...
+
+    def describe(self, model: Model) -> pl.DataFrame:
+        """The table of `epip info`."""
+
+    def stored(self, ensemble: E) -> dict[str, Any]:
+        """The ensemble's entry in a model file's manifest."""
+
+    def restored(self, entry: Mapping[str, Any], forests: Sequence[Forest]) -> E:
+        """The reverse. It raises ValueError for an entry that could not be scored with."""

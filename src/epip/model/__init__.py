@@ -1,1 +1,0 @@
-"""Forests, their learners and the ensemble. Arrays only: nothing here knows genomics."""

@@ -1,1 +1,0 @@
-"""Plots and the HTML page. They draw tables; the workflows compute them."""

@@ -1,0 +1,38 @@
+"""Match a sample's expression tables to the genes."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from epip.errors import input_error
+from epip.genome.reference import Reference
+from epip.io.formats.expression import read_expression
+from epip.io.source import Source
+
+_ENSEMBL_VERSION = r"^(ENS[A-Z]*\d+|N[MR]_\d+)\.\d+(_\d+)?$"
+
+
+def expression_by_gene(sources: Sequence[Source], reference: Reference) -> pl.DataFrame:
+    """`level idr` for each gene, by its id (with or without the version) or else its symbol."""
+    genes = reference.genes
+
+    def key(column: str) -> pl.Expr:
+        return pl.col(column).str.to_uppercase().str.replace(_ENSEMBL_VERSION, "${1}").alias("key")
+
+    # Within a file the highest of a repeated symbol counts; across replicates, the mean.
+    files = (
+        read_expression(s).group_by(key("gene")).agg(pl.max("level"), pl.min("idr"))
+        for s in sources
+    )
+    table = pl.concat(files).group_by("key").agg(pl.mean("level", "idr"))
+    spellings = (
+        pl.when(key(column).is_in(table["key"].implode())).then(key(column))
+        for column in ("gene_id", "gene", "name")
+    )
+    found = genes.select(key=pl.coalesce(spellings)).join(
+        table, on="key", how="left", maintain_order="left"
+    )
+    if len(genes) and found["level"].is_null().all():
+        problem = f"none of its genes is in the gene file, which has names like {genes['gene'][0]}"
+        raise input_error(sources[0], problem, "Name genes by the same symbols or ids in both")
+    return found.select("level", "idr")

@@ -1,0 +1,1 @@
+"""Forests, their kernel and their learners. Arrays only: nothing here knows genomics."""

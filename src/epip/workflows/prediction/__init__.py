@@ -1,1 +1,0 @@
-"""Scoring pairs, for one sample or many."""

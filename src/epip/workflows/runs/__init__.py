@@ -1,1 +1,0 @@
-"""What every command starts and ends with: inputs, samples, models, workers and results."""

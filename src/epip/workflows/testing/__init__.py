@@ -1,1 +1,0 @@
-"""Training and testing methods on held-out folds."""

@@ -1,1 +1,0 @@
-"""From labelled pairs to ensembles."""
