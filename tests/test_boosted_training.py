@@ -142,8 +142,9 @@ def test_calibration_recovers_the_true_probabilities():
     found = calibrate(log_odds, labels, np.ones(len(labels)), log_odds, "")
     assert (found.slope, found.intercept) == pytest.approx((3, -2), abs=0.1)
     called = found.probability(log_odds) >= found.threshold
+    # They are measured at each fold's own threshold, which here is nearly the same.
     assert (found.precision, found.recall) == pytest.approx(
-        (labels[called].mean(), called[labels == 1].mean())
+        (labels[called].mean(), called[labels == 1].mean()), abs=0.02
     )
 
 
