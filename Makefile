@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: -c constraints.txt
 
-.PHONY: demo test lint model accuracy speed paper
+.PHONY: demo test lint references model accuracy speed paper
 
 demo: $(VENV)/.base
 	$(BIN)/epip demo
@@ -20,7 +20,10 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# These four need EPIP_DATA to name the folder of public data.
+# These need EPIP_DATA to name the folder of public data.
+references: $(VENV)/.test
+	$(BIN)/python -m benchmarks.build_references
+
 model: $(VENV)/.test
 	$(BIN)/python -m benchmarks.build_model
 

@@ -1,4 +1,4 @@
-"""The tables of docs/comparing.md and the robustness table: K562 against GM12878, and controls."""
+"""The tables of docs/comparing.md: K562 against GM12878, and controls."""
 
 from dataclasses import replace
 
@@ -9,11 +9,11 @@ import epip
 from benchmarks import data
 from benchmarks.pages import publish
 from epip.analysis.comparison import compare_samples
-from epip.evaluation.metrics import spearman
 from epip.genome.promoters import promoters_of
 from epip.intervals.overlaps import overlaps_any
 from epip.labels.loops import LoopLabels
 from epip.pairs import ListedPairs
+from epip.samples.assays import ASSAYS
 
 PAGE = "comparing.md"
 LINES = ("K562", "GM12878")
@@ -22,16 +22,16 @@ SCORES = ("regulation", "contact")
 
 
 def compared(*samples, by="regulation"):
-    dataset = epip.Dataset.open(data.dataset("refseq"), {"threads": None})
-    return compare_samples(dataset, epip.load_model(), samples, by)
+    dataset = epip.Dataset.open(data.dataset(), {"threads": None})
+    return compare_samples(dataset, epip.load_model(), [s.with_only(ASSAYS) for s in samples], by)
 
 
 def agreement(links):
     """Of the specific links whose evidence differs by line, the share on the same side."""
-    reference = data.dataset("refseq").reference
-    listed = ListedPairs.of(links, reference.genes)
+    reference = data.dataset().reference
+    listed = ListedPairs.of(links, reference.promoters)
     samples = [data.sample(line) for line in LINES]
-    labellers = [LoopLabels.of(sample.loops) for sample in samples]
+    labellers = [LoopLabels(sample.loops) for sample in samples]
     loops = [
         pl.concat(map(label, listed.blocks()))["label"].fill_null(0).to_numpy()[listed.restore] > 0
         for label in labellers
@@ -47,7 +47,7 @@ def agreement(links):
 def two_lines():
     rows = []
     for score in SCORES:
-        found = compared(*(data.sample(line, "refseq") for line in LINES), by=score)
+        found = compared(*(data.sample(line) for line in LINES), by=score)
         specific = found.links.filter(status="specific")
         rows.append(
             (f"`{score}`", f"{len(found.links):,}", f"{len(specific):,}", *agreement(specific))
@@ -84,11 +84,13 @@ def two_lines():
 
 
 def controls():
-    original = data.sample("K562", "refseq")
+    original = data.sample("K562")
     tracks = original.tracks
     changes = {
         "Itself": tracks,
-        "Signal times 7.3": {a: t.with_columns(pl.col("signal") * 7.3) for a, t in tracks.items()},
+        "Signal times 7.3": {
+            a: t.with_columns(pl.col("signal", "strength") * 7.3) for a, t in tracks.items()
+        },
         "Without H3K27ac": {a: t for a, t in tracks.items() if a != "H3K27ac"},
         "Without the weakest 30% of every assay's peaks": {
             a: t.top_k(round(0.7 * len(t)), by="signal").sort("chrom", "start")
@@ -105,57 +107,6 @@ def controls():
     publish(PAGE, "controls", ("K562 against", "Called links", "Specific"), rows)
 
 
-def robustness():
-    """The same pairs of GM12878, scored from DNase and motifs under two accidents of the input."""
-    folder, peaks = data.folder(), data.sample("GM12878").tracks["DNase"]
-    usual = {
-        "genes": folder / "genes/genes_hg19_refseq.bed.gz",
-        "tracks": {"DNase": peaks},
-        "ctcf_motifs": folder / "ctcf/motifs_hg19.bed.gz",
-    }
-    enhancers = peaks.filter(pl.col("chrom").is_in(["chr11", "chr13", "chr19"]))
-    before = epip.predict(enhancers=enhancers, max_distance=500_000, all_pairs=True, **usual)
-    pairs = before.select("chrom", "start", "end", "tss", "strand")
-
-    def scores(**changes):
-        return epip.predict(pairs=pairs, **{**usual, **changes})
-
-    alone = (
-        epip.predict(
-            pairs=pairs.filter(chrom=c), **{**usual, "tracks": {"DNase": peaks.filter(chrom=c)}}
-        )
-        for c in pairs["chrom"].unique(maintain_order=True)
-    )
-    changed = {
-        "Peaks of one chromosome at a time": pl.concat(alone),
-        "GENCODE genes for RefSeq": scores(genes=folder / "genes/genes_hg19_gencode.bed.gz"),
-        "Without the weakest 30% of peaks": scores(
-            tracks={"DNase": peaks.top_k(round(0.7 * len(peaks)), by="signal")}
-        ),
-        "Another peak caller (Hotspot regions for 150 bp peaks)": scores(
-            tracks={"DNase": next(folder.glob("dnase-panel/GM12878*"))}
-        ),
-    }
-    rows = []
-    for name, after in changed.items():
-        calls = before["regulation_call"], after["regulation_call"]
-        kept = (calls[0] & calls[1]).sum() / calls[0].sum()
-        rows.append(
-            (
-                name,
-                *(f"{spearman(before[s].to_numpy(), after[s].to_numpy()):.3f}" for s in SCORES),
-                f"{kept:.0%}",
-            )
-        )
-    publish(
-        "accuracy.md",
-        "robustness",
-        ("Change", "Spearman, `regulation`", "Spearman, `contact`", "`regulation` calls kept"),
-        rows,
-    )
-
-
 if __name__ == "__main__":
     two_lines()
     controls()
-    robustness()

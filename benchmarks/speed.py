@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 import epip
-from benchmarks import data
+from benchmarks import data, labels
 from benchmarks.pages import publish
 from epip.labels.thinning import Quota
 from epip.methods.boosted.dropout import TrainingPairs
@@ -73,7 +73,7 @@ def timed(function, *arguments, **options):
 
 def shipped_kernel():
     """Table rows, and LightGBM's seconds for both scores of one pair on one thread."""
-    labelled = data.own_peak_loops("K562", Quota(200, ROWS - 200))
+    labelled = labels.own_peak_loops(data.sample("K562"), Quota(200, ROWS - 200))
     pairs = TrainingPairs(labelled)
     matrix = pairs.features(pairs.inputs)
     values = np.nan_to_num(matrix.values, nan=boosting.MISSING)
@@ -105,7 +105,7 @@ def shipped_kernel():
 
 
 def paper_kernel():
-    labelled = data.own_peak_loops("K562", Quota(2_000, ROWS - 2_000))
+    labelled = labels.own_peak_loops(data.sample("K562"), Quota(2_000, ROWS - 2_000))
     features = labelled.matrix(PaperFeatures.of(labelled.sample))
     drawn = draw_rows(labelled.labels, "K562", seed=0)
     classifier = adaboost.fit_classifier(features.values.T[drawn], labelled.labels[drawn], seed=0)
@@ -185,8 +185,8 @@ def command(*arguments, output, keep=False):
 
 def whole_genome(scratch, lightgbm_per_pair):
     folder = data.folder()
-    inputs = ["predict", "-c", "K562", "--ctcf-motifs", folder / "ctcf/motifs_hg19.bed.gz"]
-    peaks = data.sample("K562").tracks["DNase"].drop("signal")
+    inputs = ["predict", "-c", "K562", "-g", folder / "genes/genes_hg19_gencode.bed.gz"]
+    peaks = data.sample("K562").tracks["DNase"].select("chrom", "start", "end")
     shifted = pl.concat(
         peaks.with_columns(pl.col("start", "end") + 17 * step) for step in range(10)
     )

@@ -29,7 +29,7 @@ def test_a_trained_model_beats_distance_on_another_sample(model, inputs):
 def test_it_scores_any_subset_and_hides_assays_that_it_never_saw(model, atac, sim):
     alone = epip.predict(model=model, all_pairs=True, **atac)
     more = {**atac["tracks"], "H3K4me3": sim / "resting.H3K27ac.narrowPeak"}
-    assert alone.columns[-2:] == ["contact", "contact_call"]
+    assert alone.columns[-3:] == ["contact", "contact_call", "gene_type"]
     assert_frame_equal(epip.predict(model=model, all_pairs=True, **{**atac, "tracks": more}), alone)
 
 
@@ -101,10 +101,34 @@ def test_an_assay_of_one_sample_is_calibrated_by_forests_that_saw_it(sim):
     assert figures["average_precision"] > 5 * figures["distance_average_precision"]
 
 
+def calibrated(log_odds, labels, support=1.0):
+    held_out = pl.DataFrame({"log_odds": log_odds, "label": labels, "distance": log_odds})
+    folds = pl.int_range(pl.len()) * 3 // pl.len()
+    return calibrate(held_out.with_columns(weight=1.0, support=support, fold=folds), "")
+
+
+def test_precision_is_measured_apart_from_the_choice_of_threshold():
+    """Each fold's positives score in a range of their own, so no threshold carries over."""
+    labels = np.tile([1, 0], 150)
+    log_odds = np.repeat([0.0, 2, 4], 100) + labels
+    found = calibrated(log_odds, labels)
+    called = found.probability(log_odds) >= found.threshold
+    assert found.precision < labels[called].mean() - 0.05
+
+
+def test_calls_that_are_right_under_one_time_in_twenty_are_not_made():
+    random = np.random.default_rng(0)
+    log_odds = random.normal(size=60_000)
+    labels = (random.random(len(log_odds)) < 0.005 * np.exp(0.5 * log_odds)).astype(int)
+    found = calibrated(log_odds, labels)
+    assert found.slope > 0.3
+    assert (found.precision < 0.05, found.threshold) == (True, 1)
+
+
 def test_a_score_that_is_no_better_than_chance_calls_nothing():
     labels = np.tile([1, 0, 0, 0], 50)
     log_odds = np.random.default_rng(0).normal(size=200) - labels
-    found = calibrate(log_odds, labels, np.ones(200), log_odds, "")
+    found = calibrated(log_odds, labels)
     assert found.probability(log_odds) == pytest.approx(np.full(200, 0.25))
     assert found.threshold == 1
 
@@ -139,7 +163,7 @@ def test_calibration_recovers_the_true_probabilities():
     random = np.random.default_rng(0)
     log_odds = random.normal(size=40_000)
     labels = (random.random(len(log_odds)) < 1 / (1 + np.exp(2 - 3 * log_odds))).astype(int)
-    found = calibrate(log_odds, labels, np.ones(len(labels)), log_odds, "")
+    found = calibrated(log_odds, labels)
     assert (found.slope, found.intercept) == pytest.approx((3, -2), abs=0.1)
     called = found.probability(log_odds) >= found.threshold
     # They are measured at each fold's own threshold, which here is nearly the same.

@@ -2,13 +2,14 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from epip.genome.built_in import built_in_genes
 from tests.helpers import ROOT, code_blocks, rows_of
 
 
@@ -44,25 +45,14 @@ def test_the_tutorial(tmp_path):
     ] * 2
 
 
-def test_from_peaks_and_a_gtf_to_a_plot(sim, write, tmp_path):
-    names = {"SIM9": "GATA1"}
-    genes = [
-        (
-            c,
-            "sim",
-            "gene",
-            int(s) + 1,
-            e,
-            ".",
-            d,
-            ".",
-            f'gene_id "{n}"; gene_name "{names.get(n, n)}";',
-        )
-        for c, s, e, n, _, d in rows_of(sim / "genes.bed")
-    ]
-    write("genes.gtf", genes)
-    shutil.copy(sim / "resting.ATAC.narrowPeak", tmp_path / "peaks.narrowPeak")
-    shell("\n".join(command for command in readme_commands() if "genes.gtf" in command), tmp_path)
+def test_from_peaks_to_a_plot(write, tmp_path):
+    """Simulated peaks on hg38's chrX, at its genes' starts and between them."""
+    starts = built_in_genes("hg38").filter(chrom="chrX")["tss"].to_numpy()
+    random = np.random.default_rng(0)
+    at = np.sort(np.concatenate([starts, starts + random.integers(2_000, 40_000, len(starts))]))
+    rows = [("chrX", p - 200, p + 200, ".", 0, ".", random.gamma(2), -1, -1, 200) for p in at]
+    write("peaks.narrowPeak", rows)
+    shell("\n".join(command for command in readme_commands() if "ATAC=" in command), tmp_path)
     assert len(rows_of(tmp_path / "links.tsv")) > 100
     assert (tmp_path / "GATA1.png").stat().st_size > 10_000
 
@@ -76,9 +66,7 @@ def test_the_real_example(tmp_path):
 def test_no_other_command_is_in_the_readme():
     """`test_install` runs the first two, and the third runs this."""
     others = [
-        command
-        for command in readme_commands()
-        if "genes.gtf" not in command and "K562" not in command
+        command for command in readme_commands() if "ATAC=" not in command and "K562" not in command
     ]
     assert others == ["pip install .", "make demo", "make test"]
 

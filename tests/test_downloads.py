@@ -57,16 +57,14 @@ def server(sim, tmp_path, monkeypatch):
 
 def test_a_built_in_sample_needs_no_other_input_and_is_downloaded_once(server, sim):
     peaks = sim / "resting.H3K27ac.narrowPeak"
-    expected = epip.predict(
-        genes=sim / "genes.bed", tracks={"H3K27ac": peaks, "H3K4me3": peaks}, cells="MCF7"
-    )
+    inputs = {"assembly_check": False, "max_distance": 20_000}  # Simulated peaks, on real genes.
+    tracks = {"H3K27ac": peaks, "H3K4me3": peaks}
+    expected = epip.predict(assembly="hg19", tracks=tracks, cells="MCF7", **inputs)
     for spelling in ("mcf-7", "MCF7"):
-        assert_frame_equal(epip.predict(cells=spelling), expected)
-    assert len(server.requests) == 3
-    assert (
-        gzip.decompress((server.cache / catalogue.GENES["hg19"]).read_bytes())
-        == (sim / "genes.bed").read_bytes()
-    )
+        assert_frame_equal(epip.predict(cells=spelling, **inputs), expected)
+    assert len(server.requests) == 2
+    kept = server.cache / catalogue.sample_paths("MCF7")["H3K27ac"]
+    assert gzip.decompress(kept.read_bytes()) == peaks.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -92,8 +90,8 @@ def test_a_fetched_folder_serves_without_downloads(server, run, tmp_path, monkey
     assert "K562\tDNase\tpeaks/K562/" in (tmp_path / "data/samples.tsv").read_text()
     server.requests.clear()
     monkeypatch.setenv("EPIP_DATA", str(tmp_path / "data"))
-    assert len(epip.predict(cells="MCF7"))
-    (tmp_path / "data" / catalogue.GENES["hg19"]).unlink()
+    assert len(epip.predict(cells="MCF7", assembly_check=False))
+    (tmp_path / "data" / catalogue.sample_paths("MCF7")["H3K27ac"]).unlink()
     with pytest.raises(epip.EpipError, match="is missing"):
         epip.predict(cells="MCF7")
     assert server.requests == []

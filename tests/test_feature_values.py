@@ -8,13 +8,21 @@ import polars as pl
 import pytest
 
 import epip
+from epip.genome.priors import STATISTICS
+from epip.intervals.overlaps import Intervals
 from epip.intervals.points import Points
+from epip.io.formats.matrices import Band
+from epip.labels.labelled import LabelledPairs
+from epip.methods.boosted.dropout import TrainingPairs
 from epip.methods.boosted.features.block import Block
 from epip.methods.boosted.features.catalogue import FEATURES, feature_matrix
 from epip.methods.boosted.features.chromosome_tracks import ChromosomeTracks
 from epip.methods.boosted.features.inputs import INPUTS, MARKS, is_met
+from epip.methods.boosted.features.measured import ContactMap, Measured
 from epip.methods.boosted.features.ranks import Ranked
+from epip.methods.boosted.features.stretch import Stretch
 from epip.pairs import ListedPairs
+from epip.samples.loops import Loops
 
 # In kb. The enhancer is at 100 and its gene starts at 200, with a rival gene at 150. A forward
 # anchor at 98 faces a reverse one at 202, and one of each lies between, at 130 and 170.
@@ -29,6 +37,25 @@ COHESIN = {at: weight / 2 for at, weight in CTCF.items()}
 def mark(assay):
     """A different height for each, so that no two marks can be mistaken."""
     return {E + 2: 0.1 * (MARKS.index(assay) + 1), RIVAL: 0.6, P - 1: 0.05}
+
+
+GENE_PRIORS = {name: [9.0, i + 1.0] for i, name in enumerate(STATISTICS)}
+SITE_PRIORS = {"position": [100_300, 199_900], "share": [0.2, 0.8], "weight": [0.1, 0.6]}
+LOOP = pl.DataFrame(
+    [("chr1", 90_000, 98_000, "chr1", 200_000, 205_000)],
+    ["chrom", "start", "end", "chrom2", "start2", "end2"],
+    orient="row",
+)
+
+
+class Map:
+    """Bins of 50 kb. Of the three pixels two bins apart, the pair's is 4 and the others are 1."""
+
+    resolution = 50_000
+
+    def band(self, chrom, reach):
+        rows = np.arange(3)
+        return Band(50_000, np.ones(5, bool), rows, rows + 2, np.array([1.0, 1, 4]))
 
 
 def ranked(weights):
@@ -48,9 +75,13 @@ def block(inputs=INPUTS):
         {assay: ranked(found) for assay, found in weights.items() if assay in inputs},
         motifs if "motifs" in inputs else None,
         1_000 * np.array([RIVAL, P]) if "genes" in inputs else None,
+        pl.DataFrame(GENE_PRIORS) if "gene priors" in inputs else None,
+        pl.DataFrame(SITE_PRIORS) if "site priors" in inputs else None,
+        Measured(pl.Series([False, True]), Loops.of(LOOP), ContactMap(Map())),
     )
     pair = {"chrom": "chr1", "start": 99_900, "end": 100_100, "at_promoter": False, "tss": 200_000}
     names = {"gene": "G", "gene_id": "G", "name": "G", "strand": "+", "length": 9_000}
+    names |= {"gene_type": "protein_coding", "gene_row": 1}
     (pairs,) = ListedPairs.named(pl.DataFrame([pair | names])).blocks()
     return Block(tracks, pairs)
 
@@ -102,7 +133,6 @@ def activity():
         **both("activity_outside", 0, 0),  # The case with sites outside is a test of its own.
         "activity_mismatch": compartments[1] - compartments[0],
         "activity_dip": log(0.3 * PER_100KB + 0.03) - sum(compartments) / 2,
-        "gene_body_P": 1.0,
     }
 
 
@@ -208,8 +238,37 @@ def loop_shares():
     }
 
 
+def gene():
+    # The body, with 1 kb to either side, runs from 199 to 210 and holds the promoter's sites.
+    expected = {"gene_body_P": 1.0, "activity_strongest_P": 1.0, "activity_on_body_P": 10 / 11}
+    expected |= {f"{m}_on_body_P": 0.5 / 11 for m in ("H3K36me3", "H3K79me2", "H3K27me3", "POL2")}
+    return expected | {f"tissues_{name}_P": values[1] for name, values in GENE_PRIORS.items()}
+
+
+def specificity():
+    expected = both("open_elsewhere", 0.2, 0.8) | both("weight_elsewhere", 0.1, 0.6)
+    for scale in (0.6, 5, 30):
+        expected |= around("specific", {E: 0.8 * ACTIVITY[E], RIVAL: 0.3, P: 0.2}, scale)
+        expected |= around("unusual", {E: ACTIVITY[E] - 0.1, RIVAL: 0.3, P: 0.4}, scale)
+    return expected
+
+
+MEASURED = {
+    "at_peak_E": 1,
+    "has_rna_P": 1,
+    "in_own_loop": 1,
+    "own_contact_enrichment": log((4 / 2 + 0.25) / 1.25),
+}
 BY_HAND = (
-    {"separation": 100_000} | signals() | activity() | competition() | extrusion() | loop_shares()
+    gene()
+    | specificity()
+    | MEASURED
+    | {"separation": 100_000}
+    | signals()
+    | activity()
+    | competition()
+    | extrusion()
+    | loop_shares()
 )
 
 
@@ -247,14 +306,33 @@ def test_features_are_those_that_stored_models_were_trained_on():
     tracks = {name: stored / f"{name}.txt" for name in files}
     others = ("RAD21", "SMC3", *MARKS)
     tracks |= {name: stored / f"{files[(i + 2) % 3]}.txt" for i, name in enumerate(others)}
-    found = epip.features(
-        genes=stored / "genes.txt",
-        ctcf_motifs=stored / "motifs.txt",
-        tracks=tracks,
-        pairs=expected.select("chrom", "start", "end", "tss"),
+    dataset = epip.Dataset(
+        genes=stored / "genes.txt", ctcf_motifs=stored / "motifs.txt", tracks=tracks
     )
+    listed = LabelledPairs.listed(
+        dataset.load(dataset.samples[0]), expected.with_columns(label=0), ""
+    )
+    pairs = TrainingPairs(listed, "context-1")
+    found = pairs.features(pairs.inputs)
     names = expected.columns[4:]
     assert len(names) == 133
     for name in names:
         assert expected[name].n_unique() > 1, name
         np.testing.assert_allclose(found[name], expected[name], 1e-5, 1e-30, err_msg=name)
+
+
+def test_what_lies_beyond_a_stretch_is_filled_in_at_its_own_density():
+    everywhere = np.arange(-6_000_000, 6_000_000, 100)
+    seen = everywhere[(everywhere >= 0) & (everywhere <= 300_000)]
+    whole, part = (Points(at, np.ones(len(at))) for at in (everywhere, seen))
+    stretch, at = Stretch.of([part]), np.array([-80_000, 0, 1_000, 150_000, 400_000])
+    filled = part.around(at, 150_000) + stretch.unseen_around(part, at, 150_000)
+    assert filled == pytest.approx(whole.around(at, 150_000), rel=0.01)
+    filled = part.pull(at, 5_000_000, 5_000) + stretch.unseen_pull(part, at, 5_000_000, 5_000)
+    assert filled == pytest.approx(whole.pull(at, 5_000_000, 5_000), rel=0.01)
+
+
+def test_a_region_is_at_a_peak_if_it_comes_within_250_bases():
+    start = np.array([0, 99_400, 99_500, 100_440, 100_460, 500_000])
+    found = block().tracks.has_peak(Intervals(start, start + 100))
+    assert list(found) == [False, False, True, True, False, False]

@@ -187,3 +187,70 @@ def test_a_chromosome_that_one_file_leaves_out_is_scored_without_that_assay(
     assert_frame_equal(
         found.filter(chrom="chr1"), everything.filter(chrom="chr1"), check_exact=True
     )
+
+
+@pytest.mark.parametrize("slip", [-1, 1])
+def test_a_tss_that_is_one_base_off_keeps_its_gene_and_its_score(predict, everything, slip):
+    listed = everything.select("chrom", "start", "end", pl.col("tss") + slip)
+    assert_frame_equal(
+        predict(pairs=listed), everything.with_columns(listed["tss"]), check_exact=True
+    )
+
+
+def test_a_listed_pair_finds_its_gene_by_name_or_within_1_kb(predict, everything):
+    link = everything.head(1)
+
+    def gene_id(offset, **named):
+        return predict(pairs=link.select(*KEY[:3], pl.col("tss") + offset, **named))["gene_id"][0]
+
+    assert (
+        gene_id(900) == gene_id(3_000, gene=pl.col("gene").str.to_lowercase()) == link["gene_id"][0]
+    )
+    assert gene_id(3_000) is None
+
+
+def test_a_region_is_scored_at_its_site_wherever_its_edges_are(predict, tracks, everything):
+    peaks = tracks["ATAC"].sort("chrom", "start")
+    alone = peaks.filter((pl.col("start").shift(-1) - pl.col("end")).abs() > 3_000)
+    lopsided = alone.select("chrom", "start", pl.col("end") + 2_500)
+    found = predict(enhancers=lopsided, max_distance=100_000)
+    assert_scores_as_in(found.with_columns(pl.col("end") - 2_500), everything)
+
+
+def test_a_peak_is_scored_at_its_summit(sim, predict):
+    rows = rows_of(sim / "resting.ATAC.narrowPeak")
+    shifted = [(c, int(s) - 190, int(e) - 190, *rest, int(at) + 190) for c, s, e, *rest, at in rows]
+    usual, moved = (
+        predict(tracks={"ATAC": source(table)}, max_distance=50_000) for table in (rows, shifted)
+    )
+    found = moved.with_columns(pl.col("start", "end") + 190).join(usual, on=KEY)
+    assert len(found) > 0.95 * len(usual)
+    assert (found["regulation"] == found["regulation_right"]).mean() > 0.99
+
+
+def test_cutting_chromosomes_into_scaffolds_adds_few_calls(sim, predict, tracks):
+    def cut(table):
+        number = pl.col("start") // 500_000
+        return table.with_columns(
+            pl.col("start", "end") - number * 500_000, chrom=pl.format("{}_{}", "chrom", number)
+        )
+
+    genes = pl.read_csv(sim / "genes.bed", separator="\t", has_header=False)
+    genes.columns = ["chrom", "start", "end", "name", "score", "strand"]
+    whole, scaffolds = (
+        predict(genes=place(genes), tracks={"ATAC": place(tracks["ATAC"])}, ctcf_motifs=None)
+        .filter("regulation_call", pl.col("start") // 500_000 == pl.col("tss") // 500_000)
+        .height
+        for place in (lambda table: table, cut)
+    )
+    assert 0.8 * whole < scaffolds < 1.1 * whole
+
+
+def test_a_file_of_one_locus_adds_few_calls(predict, tracks):
+    peaks, whole = tracks["ATAC"], predict(tracks={"ATAC": tracks["ATAC"]})
+    before = after = 0
+    for start in range(1_000_000, 11_000_000, 1_000_000):
+        inside = (pl.col("chrom") == "chr1") & pl.col("start").is_between(start, start + 600_000)
+        before += whole.filter(inside)["regulation_call"].sum()
+        after += predict(tracks={"ATAC": peaks.filter(inside)})["regulation_call"].sum()
+    assert after == pytest.approx(before, rel=0.25)

@@ -44,6 +44,27 @@ def test_models_stored_in_format_1_open_whole_and_score_as_they_did(method):
     assert model.history[0]["options"]["labels"] == "loops"
 
 
+def test_the_model_that_shipped_with_0_1_0_scores_and_calls_as_it_did():
+    stored = pl.read_csv(STORED.with_name("shipped_0.1.0.tsv"), separator="\t")
+    for (assays,), expected in stored.group_by("assays"):
+        found = epip.predict(
+            model=STORED.with_name("shipped_0.1.0.epip"),
+            genes=STORED / "genes.txt",
+            tracks={assay: STORED / f"{assay}.txt" for assay in assays.split(",")},
+            ctcf_motifs=STORED / "motifs.txt",
+            pairs=expected.select("chrom", "start", "end", "tss"),
+        )
+        for column in ("contact", "regulation", "regulation_call"):
+            np.testing.assert_allclose(found[column], expected[column], rtol=1e-4)
+
+
+def test_a_format_1_model_is_saved_whole_in_the_new_format(tmp_path, atac):
+    epip.save_model(old := epip.load_model(STORED / "boosted.epip"), tmp_path / "new.epip")
+    new = epip.load_model(tmp_path / "new.epip")
+    assert (new.feature_set, new.history) == ("context-1", old.history)
+    assert_frame_equal(epip.predict(model=new, **atac), epip.predict(model=old, **atac))
+
+
 def test_saving_and_loading_changes_nothing(tmp_path, atac, links):
     epip.save_model(epip.load_model(), tmp_path / "copy.epip")
     assert model_bytes(epip.load_model(tmp_path / "copy.epip")) == model_bytes(epip.load_model())
@@ -76,7 +97,7 @@ def _member(manifest):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda m: m.update(format_version=2, anything="new"), "newer than this epip"),
+        (lambda m: m.update(format_version=3, anything="new"), "newer than this epip"),
         (lambda m: m.update(feature_set="context-9"), "Upgrade epip"),
         (lambda m: m.update(method="other"), "damaged"),
         (lambda m: _member(m).update(nodes=10**12), "oversized"),

@@ -1,5 +1,6 @@
 import gzip
 import struct
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -47,15 +48,23 @@ def test_the_scan_equals_the_obvious_one(monkeypatch, write):
     bases = "".join(np.random.default_rng(0).choice(list("ACGT"), 5_000))
     bases = SITE + bases[:975] + reverse_complement(SITE) + bases[975:] + SITE
     counts = np.array([motifs.CTCF_COUNTS[base] for base in "ACGT"]) + 0.2
-    bits = np.log2(counts / counts.sum(axis=0) / (np.array([[19], [13], [13], [19]]) / 64))
-    scores = {
-        (at, strand): sum(
-            bits["ACGT".index(base), i] for i, base in enumerate(read(bases[at : at + 19]))
+
+    def bits(word):
+        codes = ["ACGT".index(base) for base in word]
+        chances = [
+            motifs.FIRST_BASE[codes[0]],
+            *map(motifs.TRANSITIONS.__getitem__, pairwise(codes)),
+        ]
+        return sum(
+            np.log2(counts[c, i] / counts[:, i].sum() / chances[i]) for i, c in enumerate(codes)
         )
+
+    scores = {
+        (at, strand): bits(read(bases[at : at + 19]))
         for at in range(len(bases) - 18)
         for strand, read in (("+", str), ("-", reverse_complement))
     }
-    expected = {place: score for place, score in scores.items() if score > 12}
+    expected = {place: score for place, score in scores.items() if score >= motifs.LEAST_BITS}
     assert {(0, "+"), (994, "-"), (len(bases) - 19, "+")} <= set(expected)
     files = (
         source(fasta({"1": bases.lower()})),

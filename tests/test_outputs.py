@@ -21,7 +21,7 @@ from tests.helpers import EPIP, in_subprocess, rows_of, source
 
 COLUMNS = (
     "chrom start end class gene gene_id tss strand distance sample contact contact_call "
-    "regulation regulation_call"
+    "regulation regulation_call gene_type expressed"
 )
 
 

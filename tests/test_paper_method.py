@@ -78,7 +78,7 @@ def test_each_sample_predicts_through_the_partitions_that_it_supports(inputs, tw
     links = epip.predict(model=two, cells="B,D", **inputs)
     assert "B: 1 of 4 partitions vote: distance\n" in caplog.text
     assert "D: 2 of 4 partitions vote: distance; distance + DNase\n" in caplog.text
-    assert links.columns[-3:] == ["sample", "contact", "contact_call"]
+    assert links.columns[-4:] == ["sample", "contact", "contact_call", "gene_type"]
     assert links["distance"].min() >= 2_500
 
 

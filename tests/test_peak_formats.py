@@ -3,8 +3,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.io.formats.peaks import read_peaks
-from epip.samples.tracks import merge_replicates
+from epip.io.formats.peaks import Peaks, read_peaks, whole_peaks
+from epip.samples.replicates import merge_replicates
 from tests.helpers import peak_frame, source
 
 PEAKS = [("chr1", 1000, 1400, 7.5), ("chr1", 5000, 5900, 2500.0), ("chr2", 30, 400, 3.0)]
@@ -59,14 +59,65 @@ FORMATS = {
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_gives_the_same_peaks(name):
-    assert read_peaks(source(FORMATS[name])).table.rows() == PEAKS
+    assert whole_peaks(read_peaks(source(FORMATS[name])).table).rows() == PEAKS
+
+
+NARROW = [
+    ("chr1", 1000, 1400, ".", 0, ".", 9.0, 5.0, 3, 100),
+    ("chr1", 5000, 5900, ".", 0, ".", 2.0, 70.0, 3, 20),
+]
+XLS = ["chr", "start", "end", "length", "abs_summit", "-log10(pvalue)", "fold_enrichment"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "summits", "strengths"),
+    [
+        (NARROW, [1100, 5020], [5, 70]),
+        ([(*row, 1.5, 2.5, 1, 9, 2, 3, 1, 9, 2, 3) for row in NARROW], [1100, 5020], [5, 70]),
+        (
+            [
+                XLS,
+                *(
+                    (c, s + 1, e, e - s, s + at + 1, p, v)
+                    for c, s, e, _, _, _, v, p, _, at in NARROW
+                ),
+            ],
+            [1100, 5020],
+            [5, 70],
+        ),
+        ([(*row[:7], -1, -1, row[9]) for row in NARROW], [1100, 5020], [9, 2]),
+        ([(*row[:7], 10.0 ** -row[7], -1, row[9]) for row in NARROW], [1100, 5020], [9, 2]),
+        ([(*row[:9], -1) for row in NARROW], [None, None], [9, 2]),
+        ([row[:9] for row in NARROW], [None, None], [9, 2]),
+        (
+            [(c, s, e, 99, v, f"{c}:{s + 10}-{s + 30}") for c, s, e, _, _, _, v, *_ in NARROW],
+            [1020, 5020],
+            [9, 2],
+        ),
+    ],
+    ids=[
+        "narrowPeak",
+        "IDR",
+        "MACS xls",
+        "no p",
+        "p not logged",
+        "no summit",
+        "broadPeak",
+        "SEACR",
+    ],
+)
+def test_each_format_gives_its_summit_and_its_best_measure_of_strength(rows, summits, strengths):
+    peaks = read_peaks(source(rows)).table
+    assert peaks["signal"].to_list() == [9, 2]
+    assert peaks["summit"].to_list() == summits
+    assert peaks["strength"].to_list() == pytest.approx(strengths, rel=1e-5)
 
 
 def test_bigbed(tmp_path):
     pybigtools = pytest.importorskip("pybigtools")
     records = [(c, s, e, f".\t0\t.\t{v}\t-1\t-1\t-1") for c, s, e, v in PEAKS]
     pybigtools.open(str(tmp_path / "p.bb"), "w").write({"chr1": 9_000, "chr2": 9_000}, records)
-    assert read_peaks(source((tmp_path / "p.bb").read_bytes())).table.rows() == PEAKS
+    assert whole_peaks(read_peaks(source((tmp_path / "p.bb").read_bytes())).table).rows() == PEAKS
 
 
 @pytest.mark.parametrize(
@@ -97,8 +148,12 @@ def test_replicates_merge_by_the_stated_rule():
     expected = pl.DataFrame(
         [("chr1", 0, 20, 4.0), ("chr1", 50, 60, 3.0), ("chr1", 90, 99, 1.0)], schema, orient="row"
     )
-    assert_frame_equal(merge_replicates([shallow, deep]), expected)
-    assert_frame_equal(merge_replicates([deep, shallow]), expected)
+    for order in ((shallow, deep), (deep, shallow)):
+        merged = merge_replicates(
+            [Peaks.of(t.with_columns(summit=pl.col("start") + 2)).table for t in order]
+        )
+        assert_frame_equal(whole_peaks(merged), expected)
+        assert merged.select("summit", "strength").rows() == [(7, 4), (52, 3), (92, 1)]
 
 
 @pytest.mark.parametrize("form", ["bigWig", "bedGraph"])

@@ -36,7 +36,7 @@ def test_specific_links_point_to_the_condition_with_the_activity(comparison, sim
 
 def test_a_link_that_only_straddles_the_threshold_is_shared(comparison):
     threshold = epip.info().filter(
-        score="regulation", input="accessibility + H3K27ac + CTCF + motifs"
+        score="regulation", input="accessibility + H3K27ac + CTCF + motifs, no priors"
     )["threshold"][0]
     scores = pl.col("regulation_resting", "regulation_stimulated")
     straddling = comparison.filter(

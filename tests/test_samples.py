@@ -170,6 +170,9 @@ def test_expression_matches_symbols_and_ids_and_heeds_idr():
         ("G4", 0.29, 0),
     ]
     assert set(_paper_pairs(expression=rows)["gene"]) == {"G1", "G2"}
+    inputs = {"genes": source(GENES), "enhancers": source(ENHANCERS), "all_pairs": True}
+    links = epip.predict(tracks={"expression": source(rows)}, **inputs)
+    assert dict(links.select("gene", "expressed").rows()) == {"G1": 1, "G2": 1, "G5": None}
 
 
 def test_the_filters_of_the_paper_and_their_counts(tmp_path):

@@ -19,7 +19,12 @@ def warnings_of(caplog):
     [
         ("predict", {"chromhmm": STATES}, {}, "the chromhmm track"),
         ("predict", {"enhancers": STATES}, {"enhancers": STATES}, "the enhancers track"),
-        ("predict", {"expression": EXPRESSION}, {"activity_filter": False}, "the expression track"),
+        (
+            "predict",
+            {"expression": EXPRESSION},
+            {"activity_filter": False, "model": "paper"},
+            "the expression track",
+        ),
         ("predict", {}, {"pairs": PAIRS}, "`max_distance`"),
         ("predict", {}, {"format": "bedpe"}, "`format` is not used"),
         ("features", {"loops": "resting.loops.bedpe"}, {}, "features does not use the loops track"),

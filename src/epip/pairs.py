@@ -10,6 +10,7 @@ import polars as pl
 
 from epip.arrays import Bools, Ints
 from epip.errors import EpipError
+from epip.genome.matching import match_genes
 from epip.genome.promoters import UPSTREAM, promoters_of
 from epip.intervals.chromosomes import in_order
 from epip.intervals.overlaps import Intervals, by_chromosome, expand_runs, overlaps_any
@@ -17,9 +18,11 @@ from epip.intervals.overlaps import Intervals, by_chromosome, expand_runs, overl
 MAX_DISTANCE = 2_000_000
 MAX_PAIRS = 2_000_000_000
 BLOCK_PAIRS = 1 << 16
+# A TSS this near to its gene's is the same base, counted from 1 or from the other edge.
+_COUNTING_SLIP = 2
 _CLASSES = pl.Series("class", ["distal", "promoter", "self-promoter"])
 _GENE_COLUMNS = ("gene", "gene_id", "tss", "strand")
-_GENE_FACTS = (*_GENE_COLUMNS, "name", "length")
+_GENE_FACTS = (*_GENE_COLUMNS, "name", "length", "gene_type", "gene_row")
 PAIR_COLUMNS = ("chrom", "start", "end", "at_promoter", *_GENE_FACTS)
 
 
@@ -31,7 +34,8 @@ class Pairs:
     enhancers: pl.DataFrame
     """`chrom start end at_promoter`."""
     promoters: pl.DataFrame
-    """`chrom start end tss strand gene gene_id name length`."""
+    """`chrom start end tss strand gene gene_id name length gene_type`, and `gene_row`: the
+    gene's row in the reference, null for a TSS that is not there."""
     enhancer: Ints
     promoter: Ints
 
@@ -39,10 +43,16 @@ class Pairs:
     def none(cls) -> "Pairs":
         """No pairs, to learn the columns of a result."""
         places = {"chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()}
-        names = dict.fromkeys(("strand", "gene", "gene_id", "name"), pl.String())
+        names = dict.fromkeys(("strand", "gene", "gene_id", "name", "gene_type"), pl.String())
         enhancers = pl.DataFrame(schema={**places, "at_promoter": pl.Boolean()})
         promoters = pl.DataFrame(
-            schema={**places, "tss": pl.Int64(), "length": pl.Int64(), **names}
+            schema={
+                **places,
+                "tss": pl.Int64(),
+                "length": pl.Int64(),
+                "gene_row": pl.UInt32(),
+                **names,
+            }
         )
         return cls("", enhancers, promoters, np.zeros(0, np.int64), np.zeros(0, np.int64))
 
@@ -76,6 +86,10 @@ class Pairs:
         """The `PAIR_COLUMNS` and `distance`."""
         genes = self.promoters.select(_GENE_FACTS)[self.promoter]
         return self.enhancers[self.enhancer].hstack([*genes, pl.Series("distance", self.distance)])
+
+    @property
+    def gene_types(self) -> pl.Series:
+        return self.promoters["gene_type"].gather(self.promoter)
 
     def table(self, sample: str) -> pl.DataFrame:
         """The result columns up to `sample`, and `_name`, the gene as its file spells it."""
@@ -182,24 +196,20 @@ class ListedPairs:
     """`row` and the `PAIR_COLUMNS`, by chromosome and start."""
 
     @classmethod
-    def of(cls, table: pl.DataFrame, genes: pl.DataFrame) -> "ListedPairs":
-        """From `chrom start end tss` and perhaps `strand`; a gene at the TSS lends its names."""
-        if "strand" not in table.columns:
-            table = table.with_columns(strand=pl.lit(None, pl.String))
-        rows = table.select("chrom", "start", "end", "tss", "strand").with_row_index("row")
-        known = genes.select("chrom", *_GENE_FACTS)
-        same_strand = pl.col("strand").is_null() | (pl.col("strand") == pl.col("strand_right"))
-        names = (
-            rows.join(known, on=["chrom", "tss"])
-            .filter(same_strand)
-            .sort("row", "strand_right", "name")
-            .unique("row", keep="first")
-            .select("row", "gene", "gene_id", "name", "length", "strand_right")
-        )
+    def of(cls, table: pl.DataFrame, promoters: pl.DataFrame) -> "ListedPairs":
+        """From `chrom start end tss`, and `strand`, `gene` and `gene_id` where they are known."""
+        genes = promoters.select(pl.col(_GENE_FACTS).gather(match_genes(table, promoters)))
+        theirs = table.get_column("strand", default=pl.lit(None, pl.String))
         return cls.named(
-            rows.with_columns(at_promoter=overlaps_any(rows, promoters_of(genes)))
-            .join(names, on="row", how="left", maintain_order="left")
-            .with_columns(strand=pl.coalesce("strand", "strand_right"))
+            table.select("chrom", "start", "end")
+            .hstack(genes)
+            .with_columns(
+                at_promoter=overlaps_any(table, promoters),
+                strand=pl.coalesce(theirs, "strand"),
+                tss=pl.when((pl.col("tss") - table["tss"]).abs() <= _COUNTING_SLIP)
+                .then("tss")
+                .otherwise(table["tss"]),
+            )
         )
 
     @classmethod
@@ -217,7 +227,7 @@ class ListedPairs:
         for chrom, rows in by_chromosome(self.rows).items():
             for block in rows.iter_slices(BLOCK_PAIRS):
                 enhancer, first_enhancer = _distinct(block, "start", "end")
-                promoter, first_promoter = _distinct(block, "tss", "strand", "name")
+                promoter, first_promoter = _distinct(block, "tss", "strand", "gene_row")
                 yield Pairs(
                     chrom,
                     block.select("chrom", "start", "end", "at_promoter")[first_enhancer],

@@ -12,7 +12,7 @@ from epip.io.formats.chain import read_chain
 from epip.io.formats.matrices import BinaryMatrix
 from epip.io.formats.peaks import read_regions
 from epip.io.source import Source
-from epip.labels.pixels import Pixels
+from epip.samples.pixels import Pixels
 
 
 @pytest.fixture(scope="module")

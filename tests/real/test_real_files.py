@@ -6,13 +6,14 @@ import polars as pl
 import pytest
 
 import epip
-from epip.genome.assemblies import recognise_assembly
+from epip.genome.assemblies import named_assembly
 from epip.genome.motifs import scan
 from epip.genome.reference import Reference
+from epip.io.formats.annotations import read_motifs
 from epip.io.formats.genes import read_genes
 from epip.io.formats.matrices import BinaryMatrix
 from epip.io.formats.peaks import read_peaks
-from epip.io.formats.sequence import Sequence
+from epip.io.formats.sequence import read_sequences
 from epip.io.source import Source
 from epip.samples import catalogue
 from epip.samples.assays import AT_PROMOTERS
@@ -40,8 +41,7 @@ def test_no_matching_files_are_refused_and_every_active_mark_tells_hg38_apart(da
         data / "epip-2019/test_genes.bed.gz",
     ]
     references = [
-        Reference(genes := read_genes(Source.of(path)), recognise_assembly(genes))
-        for path in matching
+        Reference(read_genes(Source.of(path)), named_assembly("hg19")) for path in matching
     ]
     other = Reference(read_genes(Source.of(data / "genes/genes_hg38_refseq.bed.gz")))
     for sample in read_sheet(Source.of(data / "samples.tsv")):
@@ -77,7 +77,7 @@ def test_the_real_gtf(data):
 def test_the_real_bigbed_and_bigwig(data):
     pybigtools = pytest.importorskip("pybigtools")
     peaks = read_peaks(Source.of(data / "formats/wgEncodeUWDukeDnaseGM12878.fdr01peaks.hg19.bb"))
-    assert peaks.table.row(0) == ("chr1", 237_640, 237_790, 15)
+    assert peaks.table.row(0)[:4] == ("chr1", 237_640, 237_790, 15)
     bigwig = data / "formats/bigwig_chr9_4000000_6000000_K562_H3K27ac.bigwig"
     called = peak_frame(data / K562_DNASE).filter(
         pl.col("start").is_between(4_600_000, 4_900_000), chrom="chr9"
@@ -119,14 +119,13 @@ def test_a_chromosome_without_contacts_or_a_vector_is_unlabelled(data, caplog):
     assert "chr22 has contacts but no KR vector" in caplog.text
 
 
-def test_the_motif_scan_finds_published_hits_on_their_strand(data):
-    hits = pl.read_csv(
-        data / "ctcf/motifs_hg19.bed.gz", separator="\t", has_header=False
-    ).gather_every(60)
-    bases = "N".join(hits[:, 3])
-    found = scan(Sequence("chr1", len(bases), lambda start, end: bases[start:end]))
-    assert len(found) > 0.7 * len(hits)
-    assert set(found["strand"]) == {"+"}
+def test_the_motif_scan_finds_the_published_hits_in_their_order(data):
+    (sequence,) = read_sequences(Source.of(data / "sequence/chr20.GRCh37.fa.gz"))
+    found = scan(sequence)
+    hits = read_motifs(Source.of(data / "ctcf/motifs_hg19.bed.gz")).filter(chrom="chr20")
+    both = found.join(hits, on=["start", "strand"])
+    assert len(both) > 0.95 * max(len(found), len(hits))
+    assert both.select(pl.corr("score", "score_right", method="spearman")).item() > 0.99
 
 
 def test_the_catalogue_is_the_data_folders(data):

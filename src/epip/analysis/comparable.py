@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from epip.errors import EpipError
 from epip.intervals.overlaps import merged
 from epip.progress import Journal
 from epip.samples import elements
-from epip.samples.assays import ACCESSIBILITY
+from epip.samples.assays import ACCESSIBILITY, LABELS
 from epip.samples.loaded import LoadedSample
 from epip.samples.tracks import Tracks, accessibility, left_out_chromosomes
 
@@ -33,9 +34,16 @@ def on_common_assays(samples: Sequence[LoadedSample], journal: Journal) -> list[
         if len({own[assay]["signal"].n_unique() == 1 for own in tracks}) > 1:
             journal.warn(f"{assay} has no signal in some sample, so all use presence and absence")
             for own in tracks:
-                own[assay] = own[assay].with_columns(signal=1.0)
+                own[assay] = own[assay].with_columns(signal=1.0, strength=1.0)
+    uneven: dict[str, Any] = {
+        role: None
+        for role in ("expression", *LABELS)
+        if len({getattr(sample, role) is None for sample in samples}) > 1
+    }
+    if uneven:
+        journal.warn(f"leaving out {', '.join(uneven)}, which not all samples have")
     return [
-        replace(sample, tracks={assay: own[assay] for assay in common}, journal=journal)
+        replace(sample, tracks={assay: own[assay] for assay in common}, journal=journal, **uneven)
         for sample, own in zip(samples, tracks, strict=True)
     ]
 
@@ -59,8 +67,8 @@ def at_equal_depth(samples: Sequence[LoadedSample]) -> list[LoadedSample]:
     }
 
     def strongest(assay: str, peaks: pl.DataFrame) -> pl.DataFrame:
-        weakest = pl.col("signal").filter(shared).top_k(depths[assay]).min()
-        return peaks.filter(pl.col("signal") >= weakest) if depths[assay] else peaks
+        weakest = pl.col("strength").filter(shared).top_k(depths[assay]).min()
+        return peaks.filter(pl.col("strength") >= weakest) if depths[assay] else peaks
 
     return [
         replace(s, tracks={a: strongest(a, peaks) for a, peaks in s.tracks.items()})

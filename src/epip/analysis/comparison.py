@@ -13,7 +13,7 @@ from epip.analysis.comparable import (
     shared_enhancers,
 )
 from epip.arrays import Floats
-from epip.dataset.candidates import PairRule, counted_pairs
+from epip.dataset.candidates import PairRule, candidate_promoters, counted_pairs
 from epip.dataset.dataset import Dataset
 from epip.errors import EpipError
 from epip.io.output.links import public
@@ -58,11 +58,12 @@ def compare_samples(
     threshold = scorers[0].thresholds()[score]
 
     def scores(group: Sequence[Scorer], pairs: Pairs) -> Floats:
-        return np.array([scorer(pairs)[score] for scorer in group])
+        return np.array([scorer(pairs).scores[score] for scorer in group])
 
     def classify(pairs: Pairs) -> pl.DataFrame:
-        full = scores(scorers, pairs)
-        keep = np.flatnonzero(full.max(axis=0) >= threshold)
+        found = [scorer(pairs) for scorer in scorers]
+        full = np.array([each.scores[score] for each in found])
+        keep = np.flatnonzero(np.any([each.called for each in found], axis=0))
         return _classified(
             pairs[keep], names, score, full[:, keep], scores(matched, pairs[keep]), threshold
         )
@@ -103,7 +104,7 @@ def _shared_pairs(
             "on a chromosome that some file leaves out",
             journal,
         )
-    return counted_pairs(dataset, enhancers, dataset.reference.promoters, rule, journal)
+    return counted_pairs(dataset, enhancers, candidate_promoters(dataset, journal), rule, journal)
 
 
 def _classified(
@@ -137,7 +138,9 @@ def _classified(
         chosen = (pl.when(f"_{change}_{i}").then(pl.lit(name)) for i, name in enumerate(names))
         return pl.concat_str(chosen, separator=",", ignore_nulls=True).replace("", None)
 
-    return table.with_columns(specific_to=listed("gained"), absent_from=listed("lost"))
+    return table.with_columns(
+        specific_to=listed("gained"), absent_from=listed("lost"), gene_type=pairs.gene_types
+    )
 
 
 def _per_gene(

@@ -8,7 +8,6 @@ import polars as pl
 from epip.dataset.candidates import candidate_enhancers, pairs_in_reach
 from epip.dataset.dataset import Dataset
 from epip.genome.locus import Region
-from epip.methods.links import calls
 from epip.methods.model import Model
 from epip.methods.protocol import Scorer
 from epip.methods.registry import method_named, scorer_for
@@ -33,17 +32,18 @@ def explained_links(
     rule = method_named(model.method).pair_rule
     for pairs in pairs_in_reach(dataset, enhancers, promoters, rule).blocks():
         shown = pairs if region else _notable(scorer, pairs, model.main_score())
-        scores = scorer(shown)
-        called = calls(scorer, shown, scores)
+        found = scorer(shown)
         for name in sorted(model.targets, reverse=True):
             evidence = {kind: moved.round(4) for kind, moved in scorer.explain(shown, name).items()}
             yield shown.table(sample.name).with_columns(
-                score=pl.lit(name), probability=scores[name], call=called[name], **evidence
+                score=pl.lit(name),
+                probability=found.scores[name],
+                call=found.calls[name],
+                **evidence,
             )
 
 
 def _notable(scorer: Scorer, pairs: Pairs, score: str) -> Pairs:
-    scores = scorer(pairs)
-    called = np.any(list(calls(scorer, pairs, scores).values()), axis=0)
-    best_first = np.argsort(-scores[score], kind="stable")
-    return pairs[best_first[called[best_first] | (np.arange(len(pairs)) < _FEWEST_SHOWN)]]
+    found = scorer(pairs)
+    best_first = np.argsort(-found.scores[score], kind="stable")
+    return pairs[best_first[found.called[best_first] | (np.arange(len(pairs)) < _FEWEST_SHOWN)]]

@@ -75,7 +75,10 @@ class LocusScorer:
                 self._dataset.inputs.max_distance
             )
         else:
-            promoters, reach = region.overlapping(reference.promoters), region
+            promoters, reach = (
+                region.overlapping(reference.promoters.filter(self._dataset.chosen_genes)),
+                region,
+            )
         links = [self._links(index, reach, promoters) for index in range(len(self._samples))]
         every = pl.concat(links)
         called = every.filter(f"{score}_call")
@@ -83,11 +86,12 @@ class LocusScorer:
         panels = [
             SamplePanel(
                 sample.name,
-                region.overlapping(own).select("start", "end", "tss", score=score),
-                scorer.thresholds(reach.chrom)[score],
+                region.overlapping(own).select(
+                    "start", "end", "tss", score=score, call=f"{score}_call"
+                ),
                 _tracks(sample, region),
             )
-            for sample, scorer, own in zip(self._samples, self._scorers, links, strict=True)
+            for sample, own in zip(self._samples, links, strict=True)
         ]
         genes = region.overlapping(reference.genes).with_columns(
             is_focus=pl.col("gene").eq_missing(focus),

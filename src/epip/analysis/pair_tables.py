@@ -116,6 +116,7 @@ class TableJob:
             self.dataset.pairs.carried,
             {*table.columns, *self.dataset.pairs.carried.columns},
         )
+        table = table.with_columns(self.dataset.pairs.pairs["tss"])
         for column in carried:
             name = column.name
             if name in table.columns and name not in _USERS_OWN:

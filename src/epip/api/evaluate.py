@@ -21,6 +21,7 @@ from epip.labels.labelling import TABLE, CutoffChoice, Labelling, LabelRule
 from epip.methods.loading import SHIPPED, ModelChoice, open_model
 from epip.methods.registry import DEFAULT_METHOD
 from epip.progress import log
+from epip.samples.assays import LABELS
 from epip.samples.sample import name_key
 
 
@@ -93,7 +94,11 @@ def evaluate(
     labelling = Labelling.choose(
         dataset, method.matrix_labels, labels, cutoffs, resolution, normalization
     )
-    read = method.inputs if opened else frozenset().union(*(c.inputs for c in contenders))
+    read = (
+        opened.inputs - set(LABELS)
+        if opened
+        else frozenset().union(*(c.inputs for c in contenders))
+    )
     used = {
         *read,
         *BASELINE_INPUTS,

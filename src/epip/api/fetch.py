@@ -51,7 +51,7 @@ def _paths(name: str) -> list[str]:
     if standard_name(name) in catalogue.GENES:
         return [catalogue.GENES[standard_name(name)]]
     sample = catalogue.sample_name(name, also=["benchmarks", *catalogue.GENES])
-    return [*catalogue.sample_paths(sample).values(), catalogue.GENES["hg19"], catalogue.FANTOM]
+    return [*catalogue.sample_paths(sample).values(), catalogue.FANTOM]
 
 
 def _write_sheet(folder: Path) -> None:

@@ -67,7 +67,7 @@ def predict(
     if output is None and format is not None:
         log.warning("`format` is not used without `output`")
     dataset, rule = Dataset.open(dataset, inputs), opened.method.pair_rule
-    used = {*opened.method.inputs, *candidate_inputs(dataset, rule), "scheduler"}
+    used = {*opened.inputs, *candidate_inputs(dataset, rule), "scheduler"}
     dataset = dataset.using("predict", used)
     scores = _Scores(opened.model, rule, all_pairs or dataset.pairs is not None)
     job = TableJob(dataset, scores, form, "predict", {"all": scores.keep_all}, opened.checksum)

@@ -33,7 +33,7 @@ class ScoringCall:
         """`filters` says whether the command applies the activity filters."""
         opened, found = open_model(model), Dataset.open(dataset, inputs, takes_pairs=False)
         rule = opened.method.pair_rule if filters else None
-        used = opened.method.inputs | candidate_inputs(found, rule)
+        used = opened.inputs | candidate_inputs(found, rule)
         return cls(command, opened, found.using(command, used))
 
     @property

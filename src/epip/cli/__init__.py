@@ -38,7 +38,7 @@ from epip.errors import EpipError
 app = App(
     name="epip",
     help="Which gene does each enhancer act on in your sample?\n\n"
-    "`epip predict -g genes.gtf --track ATAC=peaks.narrowPeak -o links.tsv`",
+    "`epip predict --track ATAC=peaks.narrowPeak -o links.tsv`",
     version=lambda: version("epip"),
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",

@@ -33,7 +33,9 @@ def _file(*names: str, **settings: Any) -> Parameter:
 Output = Annotated[
     str | None, _file("--output", "-o", help="Where to write; by default, standard output.")
 ]
-ModelFile = Annotated[str | None, _file(help="A model file; by default, the shipped model.")]
+ModelFile = Annotated[
+    str | None, _file(help="A model file, or paper; by default, the shipped model.")
+]
 ModelOutput = Annotated[str, _file("--output", "-o", help="The model file to write.")]
 Seed = Annotated[int | None, option("Seeds every random choice.")]
 Target = Annotated[
@@ -90,13 +92,15 @@ class InputOptions:
     )
     """Built-in samples such as K562, those to take from a sheet or folder, or --track's name."""
     genes: Annotated[str | None, _file("--genes", "-g", group=_GENOME)] = None
-    """The whole gene annotation: GTF, GFF3 or BED6."""
+    """The whole gene annotation: GTF, GFF3 or BED6. Human and mouse genes are built in."""
+    gene_types: Annotated[str | None, _option(group=_GENOME, metavar="TYPE,...")] = None
+    """The genes to link, as in protein_coding,lncRNA or all; protein-coding by default."""
     assembly: Annotated[str | None, _option(group=_GENOME, metavar="NAME")] = None
-    """Check coordinates against this assembly. hg19 and hg38 also supply the genes."""
+    """hg19, hg38, mm10 or mm39 are recognised by default; name one if that fails."""
     chrom_sizes: Annotated[str | None, _file("--chrom-sizes", "-s", group=_GENOME)] = None
     """Check coordinates against these chromosome lengths."""
     ctcf_motifs: Annotated[str | None, _file(group=_GENOME)] = None
-    """Stranded CTCF motif hits as BED6, for more accurate scores."""
+    """Stranded CTCF motif hits as BED6. Those of hg19 and hg38 are built in."""
     fasta: Annotated[str | None, _file(group=_GENOME)] = None
     """The genome as FASTA or 2bit, in which to find those motifs."""
     panel: Annotated[str | None, _option(group=_GENOME, metavar="DIR")] = None
@@ -118,7 +122,7 @@ class InputOptions:
     ] = None
     """The least; 0 by default, or 2,500 with the paper's method."""
     no_activity_filter: Annotated[bool, _option(group=_PAIRS)] = False
-    """Keep inactive enhancers and unexpressed genes."""
+    """Keep silent genes, inactive enhancers and peaks in artefact regions."""
     threads: Annotated[int | None, _option(group=_RUNNING)] = None
     """Cores to use; by default, all."""
     scheduler: Annotated[str | None, _option(group=_RUNNING, metavar="ADDRESS")] = None

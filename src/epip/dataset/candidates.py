@@ -18,36 +18,46 @@ class PairRule:
     """Which pairs a method takes."""
 
     min_distance: int = 0
-    active_enhancers_only: bool = False
+    active_only: bool = False
+    """Only enhancers and genes that the sample's files show to be active."""
 
 
 def candidate_inputs(dataset: Dataset, rule: PairRule | None) -> set[str]:
     """The arguments and roles that decide the pairs. Without `rule`, no filter applies."""
     if dataset.pairs is not None:
         return set()
-    used = {"max_distance", "min_distance"}
+    used = {"max_distance", "min_distance", "gene_types"}
     if dataset.enhancers is None:
-        used |= {"enhancers", *ACCESSIBILITY, "H3K27ac"}
+        used |= {"activity_filter", "enhancers", *ACCESSIBILITY, "H3K27ac"}
     if rule is None:
         return used
     if not dataset.inputs.activity_filter:
         return used | {"activity_filter"}
     used |= {"expression", "active_promoters"}
-    return used | {"chromhmm", "H3K27ac"} if rule.active_enhancers_only else used
+    return used | {"chromhmm", "H3K27ac"} if rule.active_only else used
 
 
 def candidate_enhancers(dataset: Dataset, sample: LoadedSample) -> pl.DataFrame:
     """Those of the argument `enhancers`, else the sample's files of them, else its own peaks."""
     listed = sample.enhancers if dataset.enhancers is None else dataset.enhancers
-    if listed is None:
-        return elements.own_enhancers(sample)
-    return elements.distinct_enhancers(listed, sample.journal)
+    if listed is not None:
+        return elements.distinct_enhancers(listed, sample.journal)
+    peaks = elements.own_enhancers(sample)
+    return elements.without_artefacts(peaks, sample) if sample.activity_filter else peaks
+
+
+def candidate_promoters(dataset: Dataset, journal: Journal) -> pl.DataFrame:
+    """Those of the chosen types of gene."""
+    promoters, chosen = dataset.reference.promoters, dataset.chosen_genes
+    if chosen.all():
+        return promoters
+    return elements.narrowed(promoters, chosen, "genes", "of other types", journal)
 
 
 def candidate_pairs(dataset: Dataset, sample: LoadedSample, rule: PairRule) -> PairSet:
     """Every enhancer and gene that is dropped on the way is counted in the sample's journal."""
     if dataset.pairs is not None:
-        return ListedPairs.of(dataset.pairs.pairs, dataset.reference.genes)
+        return ListedPairs.of(dataset.pairs.pairs, dataset.reference.promoters)
     return counted_pairs(dataset, *active_elements(dataset, sample, rule), rule, sample.journal)
 
 
@@ -56,11 +66,12 @@ def active_elements(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The sample's enhancers and promoters, after the filters."""
     enhancers = candidate_enhancers(dataset, sample)
+    promoters = candidate_promoters(dataset, sample.journal)
     if not dataset.inputs.activity_filter:
-        return enhancers, dataset.reference.promoters
-    if rule.active_enhancers_only:
+        return enhancers, promoters
+    if rule.active_only:
         enhancers = elements.active_enhancers(enhancers, sample)
-    return enhancers, elements.active_promoters(sample)
+    return enhancers, elements.active_promoters(promoters, sample, rule.active_only)
 
 
 def pairs_in_reach(

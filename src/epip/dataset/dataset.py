@@ -9,11 +9,12 @@ from typing import Any, Unpack
 import polars as pl
 
 from epip.dataset.inputs import Choices, InputKeywords, Inputs
-from epip.dataset.reference import read_reference
+from epip.dataset.reference import built_in_sources, read_reference
 from epip.dataset.samples import chosen_samples, find_samples
 from epip.errors import EpipError
 from epip.execution.workers import Workers, available_cores
 from epip.genome.assemblies import standard_name
+from epip.genome.gene_types import ALL, of_types
 from epip.genome.reference import Reference
 from epip.io.formats.pair_table import PairTable, read_pair_table
 from epip.io.formats.peaks import read_regions
@@ -33,7 +34,7 @@ _FILES = (
 )
 # The arguments that some commands have no use for.
 _OPTIONAL = (
-    *("max_distance", "min_distance", "activity_filter"),
+    *("max_distance", "min_distance", "activity_filter", "gene_types"),
     *("ctcf_motifs", "fasta", "panel", "synteny", "scheduler"),
 )
 _SETTINGS = ("max_distance", "min_distance", "activity_filter", "assembly_check")
@@ -57,6 +58,8 @@ class Dataset:
     samples: tuple[Sample, ...]
     enhancers: pl.DataFrame | None = None
     pairs: PairTable | None = None
+    chosen_genes: pl.Series
+    """Which of the reference's genes are of the types to link."""
     workers: Workers
 
     def __init__(self, **inputs: Unpack[InputKeywords]) -> None:
@@ -103,15 +106,21 @@ class Dataset:
     def load(self, sample: Sample, *, quiet: bool = False) -> LoadedSample:
         """The sample's files, with a journal of its own."""
         if (held := self._held.get(sample.name)) is not None:
-            journal = replace(deepcopy(held.journal), quiet=quiet)
-            return replace(held.with_only(self._roles), journal=journal, workers=self.workers)
-        files = {role: sources for role, sources in sample.files.items() if role in self._roles}
-        return load_sample(
-            replace(sample, files=files),
-            self.reference,
-            self.workers,
-            Journal(sample.name, quiet=quiet),
-            self.inputs.assembly_check,
+            loaded, journal = (
+                held.with_only(self._roles),
+                replace(deepcopy(held.journal), quiet=quiet),
+            )
+        else:
+            files = {role: found for role, found in sample.files.items() if role in self._roles}
+            journal, check = Journal(sample.name, quiet=quiet), self.inputs.assembly_check
+            loaded = load_sample(
+                replace(sample, files=files), self.reference, self.workers, journal, check
+            )
+        return replace(
+            loaded,
+            journal=journal,
+            workers=self.workers,
+            activity_filter=self.inputs.activity_filter,
         )
 
     def on_one_thread(self) -> "Dataset":
@@ -144,6 +153,7 @@ class Dataset:
     ) -> Provenance:
         names = [sample.name for sample in samples or self.samples]
         settings = {name: getattr(self.inputs, name) for name in _SETTINGS}
+        settings |= {"assembly": self.reference.assembly_name, "gene_types": self.inputs.types}
         # Editing one sample's row of a sheet must not make the others look changed.
         entries = (
             source.entry(role)
@@ -161,16 +171,22 @@ class Dataset:
             inputs = replace(inputs, assembly="hg19")
             if not files.keys() & {"enhancers", "pairs"}:
                 samples = list(map(catalogue.with_default_enhancers, samples))
-        if "genes" not in files and (inputs.assembly or "pairs" not in files):
-            files["genes"] = catalogue.genes(inputs.assembly)
         self.samples, self._files = tuple(samples), files
         self._roles: Collection[str] = ROLES
         self._held = {}
-        self.reference = read_reference(files, inputs.assembly)
+        self.reference = read_reference(files, inputs.assembly, samples)
+        self._files |= built_in_sources(self.reference, has_genes="genes" in files)
         self._set_choices(inputs, files)
 
     def _set_choices(self, inputs: Inputs, files: Mapping[str, Source]) -> None:
         self.inputs = inputs
+        self.chosen_genes = of_types(self.reference.genes, inputs.types)
+        if (
+            inputs.types
+            and ALL not in inputs.types
+            and not self.reference.genes["gene_type"].count()
+        ):
+            log.warning("`gene_types` is not used: the annotation gives no types")
         self.workers = Workers(inputs.threads or available_cores(), inputs.scheduler)
         if "enhancers" in files:
             self.enhancers = read_regions(files["enhancers"])

@@ -19,6 +19,7 @@ class Choices(TypedDict, total=False):
     cells: str | Sequence[str]
     enhancers: Input | None
     pairs: Input | None
+    gene_types: str | Sequence[str] | None
     max_distance: int
     min_distance: int | None
     activity_filter: bool
@@ -47,7 +48,7 @@ class Inputs:
     """The keyword arguments that the public functions share, with their defaults."""
 
     genes: Input | None = None
-    """The whole gene annotation: GTF, GFF3 or BED6."""
+    """The whole gene annotation: GTF, GFF3 or BED6. Human and mouse genes are built in."""
     tracks: TrackFiles | None = None
     """One sample's files by assay, as in `{"ATAC": "peaks.narrowPeak"}`. A list is replicates."""
     samples: Input | None = None
@@ -61,7 +62,7 @@ class Inputs:
     pairs: Input | None = None
     """Exactly these pairs: a table headed chrom, start, end, tss."""
     assembly: str | None = None
-    """The genome's assembly, such as hg38."""
+    """The genome's assembly, such as hg38, if it is not to be recognised."""
     chrom_sizes: Input | None = None
     """Chromosome lengths to check coordinates against."""
     max_distance: int = MAX_DISTANCE
@@ -84,6 +85,8 @@ class Inputs:
     """Cores to use; by default, all."""
     scheduler: str | None = None
     """The address of a Dask scheduler."""
+    gene_types: str | Sequence[str] | None = None
+    """The types of gene to link, or "all"; by default protein-coding, where types are given."""
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Inputs":
@@ -97,8 +100,11 @@ class Inputs:
     @property
     def names(self) -> list[str]:
         """Those of `cells`."""
-        cells = self.cells.split(",") if isinstance(self.cells, str) else self.cells
-        return [name.strip() for name in cells if name.strip()]
+        return _listed(self.cells)
+
+    @property
+    def types(self) -> list[str] | None:
+        return _listed(self.gene_types or ()) or None
 
     def given(self) -> list[str]:
         """The arguments that are not at their defaults."""
@@ -121,3 +127,8 @@ class Inputs:
         for names in _EXCLUSIVE:
             if len(given := [f"`{name}`" for name in names if name in self.given()]) > 1:
                 raise EpipError(f"Give only one of {' and '.join(given)}.")
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    split = names.split(",") if isinstance(names, str) else names
+    return [name.strip() for name in split if name.strip()]

@@ -1,33 +1,49 @@
 """Read the files that describe the genome."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from epip.errors import input_error
-from epip.genome.assemblies import Assembly, named_assembly, recognise_assembly
+from epip.errors import EpipError, input_error
+from epip.genome.assemblies import Assembly, assembly_ending_at, named_assembly
+from epip.genome.built_in import ASSEMBLIES, built_in_genes, table_source
 from epip.genome.motifs import scan
+from epip.genome.recognition import assembly_of_genes, assembly_of_peaks
 from epip.genome.reference import Reference
 from epip.io.formats.annotations import read_motifs, read_sizes
 from epip.io.formats.genes import read_genes
 from epip.io.formats.panel import read_panel
+from epip.io.formats.peaks import read_regions
 from epip.io.formats.sequence import read_sequences
 from epip.io.formats.synteny import read_synteny
 from epip.io.source import Source
 from epip.progress import log
+from epip.samples.assays import AT_PROMOTERS, COHESIN
 from epip.samples.checks import check_regions
+from epip.samples.sample import Sample
+from epip.samples.tracks import read_sample_file
 
 _NO_GENES = pl.DataFrame(
     schema={
-        **dict.fromkeys(("chrom", "strand", "gene", "gene_id", "name"), pl.String()),
+        **dict.fromkeys(("chrom", "strand", "gene", "gene_id", "name", "gene_type"), pl.String()),
         **dict.fromkeys(("start", "end", "tss", "length"), pl.Int64()),
     }
 )
+_FILES_TRIED = 3
 
 
-def read_reference(files: dict[str, Source], assembly_name: str | None) -> Reference:
-    genes = read_genes(files["genes"]) if "genes" in files else _NO_GENES
-    assembly = named_assembly(assembly_name) if assembly_name else None
+def read_reference(
+    files: Mapping[str, Source], assembly_name: str | None, samples: Sequence[Sample]
+) -> Reference:
+    name = named_assembly(assembly_name).name if assembly_name else None
+    genes, name, told_by = _genes_and_assembly(files, name, samples)
+    assembly = None
+    if name is not None:
+        assembly = named_assembly(name)
+        if told_by is not None:
+            log.info("assembly: %s, recognised from %s", name, told_by)
+            assembly = replace(assembly, name=f"{name}, the assembly of {told_by}")
     if "chrom_sizes" in files:
         sizes = read_sizes(files["chrom_sizes"])
         if assembly is not None:
@@ -35,7 +51,7 @@ def read_reference(files: dict[str, Source], assembly_name: str | None) -> Refer
         assembly = Assembly(files["chrom_sizes"].name, sizes)
     if assembly is not None:
         assembly.check(files.get("genes"), genes)
-    reference = Reference(genes, assembly or recognise_assembly(genes))
+    reference = Reference(genes, assembly, assembly_name=name)
     motifs = None
     if "ctcf_motifs" in files:
         motifs = read_motifs(files["ctcf_motifs"])
@@ -51,6 +67,66 @@ def read_reference(files: dict[str, Source], assembly_name: str | None) -> Refer
         panel=panel,
         synteny=read_synteny(files["synteny"]) if "synteny" in files else (),
     )
+
+
+def built_in_sources(reference: Reference, has_genes: bool) -> dict[str, Source]:
+    """For the record, the table that stands in for a gene file."""
+    if has_genes or reference.assembly_name not in ASSEMBLIES:
+        return {}
+    return {"genes": table_source(f"{reference.assembly_name}.genes")}
+
+
+def _genes_and_assembly(
+    files: Mapping[str, Source], named: str | None, samples: Sequence[Sample]
+) -> tuple[pl.DataFrame, str | None, str | None]:
+    """The genes, their assembly, and what that was recognised from unless it was named."""
+    if "genes" in files:
+        genes = read_genes(files["genes"])
+        if named is not None:
+            return genes, named, None
+        return genes, assembly_of_genes(genes) or assembly_ending_at(genes), "the genes"
+    name, told_by = (named, None) if named else _recognise(files, samples)
+    if name in ASSEMBLIES:
+        return built_in_genes(name), name, told_by
+    if "pairs" in files:
+        return _NO_GENES, name, None
+    problem = f"The genes of {name} are not built in"
+    if name is None:
+        problem = "The files do not show for certain which assembly they are on"
+    raise EpipError(
+        f"{problem}. Give `assembly` ({', '.join(ASSEMBLIES)}), or for any other genome give "
+        "`genes` (GTF, GFF3 or BED6)."
+    )
+
+
+def _recognise(
+    files: Mapping[str, Source], samples: Sequence[Sample]
+) -> tuple[str | None, str | None]:
+    """From the first peaks that tell. All other files are then checked against that assembly."""
+    telling = [
+        (sample, assay, source)
+        for assays in (AT_PROMOTERS, ("CTCF", *COHESIN))
+        for sample in samples
+        for assay in assays
+        for source in sample.files.get(assay, ())
+    ]
+    fault = None
+    for sample, assay, source in telling[:_FILES_TRIED]:
+        try:
+            peaks = read_sample_file(sample, source)
+        except EpipError as error:  # In a batch, one faulty sample stops no other.
+            fault = fault or error
+            continue
+        if peaks is None or peaks.is_coverage:
+            continue
+        if name := assembly_of_peaks(peaks.table, at_motifs=assay not in AT_PROMOTERS):
+            return name, source.name
+    if fault is not None:
+        raise fault
+    if "enhancers" in files:
+        regions = read_regions(files["enhancers"]).with_columns(strength=1)
+        return assembly_of_peaks(regions), files["enhancers"].name
+    return None, None
 
 
 def _scan_genome(fasta: Source, genes: Source | None, reference: Reference) -> pl.DataFrame:

@@ -13,7 +13,6 @@ from epip.errors import EpipError, unknown
 from epip.evaluation import rivals
 from epip.evaluation.splits import Split
 from epip.labels.labelled import LabelledPairs
-from epip.methods.links import calls
 from epip.methods.model import Model
 from epip.methods.paper.features import PaperFeatures
 from epip.methods.paper.method import PaperMethod
@@ -144,11 +143,10 @@ def model_verdicts(model: Model, labelled: LabelledPairs, names: Mapping[str, st
     columns = [column for name in names.values() for column in (name, f"{name}_call")]
 
     def verdicts(pairs: Pairs) -> FeatureMatrix:
-        scores = scorer(pairs)
-        called = calls(scorer, pairs, scores)
+        found = scorer(pairs)
         return FeatureMatrix(
             tuple(columns),
-            np.array([kind[target] for target in names for kind in (scores, called)]),
+            np.array([kind[target] for target in names for kind in (found.scores, found.calls)]),
         )
 
     found = labelled.matrix(verdicts)

@@ -70,7 +70,7 @@ def _load(
     loaded = dataset.load(sample)
     own = labelling.labeller(dataset, loaded) if labelling.covers(sample) else None
     source = further.external.get(name_key(sample.name))
-    external = None if source is None else LoopLabels.of(checked_loops([source], dataset.reference))
+    external = None if source is None else LoopLabels(checked_loops([source], dataset.reference))
     labeller = _all_labels(own, external, further.cutoffs)
     pairs = thin(
         labelled_blocks(candidate_pairs(dataset, loaded, rule), labeller),

@@ -26,13 +26,22 @@ class Assembly:
 
     def check(self, file: object, table: pl.DataFrame) -> None:
         """Refuse a `chrom end` table that runs past a chromosome's end."""
-        for chrom, end in sorted(_last_bases(table).items()):
-            if chrom != "chrM" and end > self.sizes.get(chrom, end) + _OVERHANG:
-                problem = (
-                    f"{chrom}:{end:,} lies past the end of {chrom} in {self.name} "
-                    f"({self.sizes[chrom]:,} bp), so the file is from another assembly"
-                )
-                raise input_error(file, problem, SAME_ASSEMBLY)
+        for chrom, end in self._overruns(table):
+            problem = (
+                f"{chrom}:{end:,} lies past the end of {chrom} in {self.name} "
+                f"({self.sizes[chrom]:,} bp), so the file is from another assembly"
+            )
+            raise input_error(file, problem, SAME_ASSEMBLY)
+
+    def holds(self, table: pl.DataFrame) -> bool:
+        return not self._overruns(table)
+
+    def _overruns(self, table: pl.DataFrame) -> list[tuple[str, int]]:
+        return [
+            (chrom, end)
+            for chrom, end in sorted(_last_bases(table).items())
+            if chrom != "chrM" and end > self.sizes.get(chrom, end) + _OVERHANG
+        ]
 
     def check_sizes(self, file: object, sizes: Mapping[str, int]) -> None:
         """Refuse a file that states other lengths, as matrices, bigWigs and sequences do."""
@@ -65,7 +74,7 @@ def named_assembly(name: str) -> Assembly:
     )
 
 
-def recognise_assembly(genes: pl.DataFrame) -> Assembly | None:
+def assembly_ending_at(genes: pl.DataFrame) -> str | None:
     """The one common assembly whose chromosomes end just after their last genes, if any."""
     last = _last_bases(genes)
     fitting = []
@@ -73,7 +82,7 @@ def recognise_assembly(genes: pl.DataFrame) -> Assembly | None:
         slack = [sizes[chrom] - end for chrom, end in last.items() if chrom in sizes]
         tight = sum(room < _GENES_END_WITHIN for room in slack)
         if tight >= _CHROMOSOMES_TO_RECOGNISE and min(slack) >= -_OVERHANG:
-            fitting.append(Assembly(f"{name}, the assembly of the genes", sizes))
+            fitting.append(name)
     return fitting[0] if len(fitting) == 1 else None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from epip.arrays import Floats, Ints
 from epip.io.formats.sequence import Sequence
 
 # JASPAR MA0139.1 (CC BY 4.0).
@@ -18,11 +19,24 @@ CTCF_COUNTS = {
     "T": [459, 187, 134, 36, 2, 91, 11, 324, 18, 3, 9, 341, 8, 71, 67, 17, 37, 396, 59],
 }
 WIDTH = 19
-# These find most of the published hits that the shipped model was trained with.
-P_VALUE = 2e-5
-BACKGROUND = {"A": 19 / 64, "C": 13 / 64, "G": 13 / 64, "T": 19 / 64}
-_PSEUDOCOUNT = 0.2
+# The built-in hits were scored against a background in which each base depends on the last, so
+# that a CpG counts as rare. These are its chances of A, C, G and T after each of those.
+TRANSITIONS = np.array(
+    [
+        [0.327, 0.175, 0.240, 0.258],
+        [0.356, 0.254, 0.053, 0.337],
+        [0.288, 0.212, 0.256, 0.244],
+        [0.226, 0.201, 0.248, 0.325],
+    ]
+)
+FIRST_BASE = np.array([0.295, 0.205, 0.205, 0.295])
+LEAST_BITS = 12.41
+"""Where those hits have p = 1e-5."""
+PSEUDOCOUNT = 0.2
+# A quick pass finds the windows that could reach that with their CpGs.
+_CANDIDATE_BITS = 2.0
 _WINDOW = 1 << 21
+_LETTERS = np.frombuffer(b"ACGT", np.uint8)
 _KNOWN_BASES = re.compile(rf"[ACGT]{{{WIDTH},}}")
 _SCHEMA = pl.Schema({"start": pl.Int64(), "score": pl.Float64(), "strand": pl.String()})
 
@@ -34,7 +48,7 @@ def scan(sequence: Sequence) -> pl.DataFrame:
         pl.lit(sequence.chrom).alias("chrom"),
         "start",
         (pl.col("start") + WIDTH).alias("end"),
-        pl.col("score").round(3),  # The two strands sum in opposite orders, and must tie.
+        pl.col("score").round(3),
         "strand",
     )
 
@@ -42,24 +56,37 @@ def scan(sequence: Sequence) -> pl.DataFrame:
 def _hits(sequence: Sequence) -> Iterator[tuple[int, float, str]]:
     import lightmotif
 
-    matrices, threshold = _scoring()
     for offset in range(0, sequence.length, _WINDOW):
         bases = sequence.fetch(offset, min(offset + _WINDOW + WIDTH - 1, sequence.length)).upper()
         for run in _KNOWN_BASES.finditer(bases):
             striped = lightmotif.stripe(run[0])
-            for strand, matrix in matrices.items():
-                scores = matrix.calculate(striped)
-                for at in scores.threshold(threshold):
-                    if at <= len(run[0]) - WIDTH:
-                        yield offset + run.start() + at, scores[at], strand
+            codes = np.searchsorted(_LETTERS, np.frombuffer(run[0].encode(), np.uint8))
+            for strand, matrix in _quick_matrices().items():
+                at = np.array(matrix.calculate(striped).threshold(_CANDIDATE_BITS), np.int64)
+                at = at[at <= len(codes) - WIDTH]
+                words = codes[at[:, None] + np.arange(WIDTH)]
+                bits = _bits(words if strand == "+" else 3 - words[:, ::-1])
+                for hit in np.flatnonzero(bits >= LEAST_BITS):
+                    yield offset + run.start() + int(at[hit]), float(bits[hit]), strand
+
+
+def _bits(words: Ints) -> Floats:
+    """The log odds that each row of base numbers is the motif, rather than background."""
+    motif = _log_shares()[words, np.arange(WIDTH)].sum(axis=1)
+    background = np.log2(TRANSITIONS)[words[:, :-1], words[:, 1:]].sum(axis=1)
+    return np.asarray(motif - background - np.log2(FIRST_BASE)[words[:, 0]])
 
 
 @cache
-def _scoring() -> tuple[dict[str, Any], float]:
+def _log_shares() -> Floats:
+    counts = np.array(list(CTCF_COUNTS.values())) + PSEUDOCOUNT
+    return np.asarray(np.log2(counts / counts.sum(axis=0)))
+
+
+@cache
+def _quick_matrices() -> dict[str, Any]:
     import lightmotif
 
-    counts = np.array(list(CTCF_COUNTS.values())) + _PSEUDOCOUNT
-    shares = zip(CTCF_COUNTS, counts / counts.sum(axis=0), strict=True)
-    bits = {base: np.log2(share / BACKGROUND[base]).tolist() for base, share in shares}
-    forward = lightmotif.ScoringMatrix(bits, dict(BACKGROUND))
-    return {"+": forward, "-": forward.reverse_complement()}, forward.score(P_VALUE)
+    bits = _log_shares() - np.log2(FIRST_BASE)[:, None]
+    forward = lightmotif.ScoringMatrix(dict(zip(CTCF_COUNTS, bits.tolist(), strict=True)))
+    return {"+": forward, "-": forward.reverse_complement()}

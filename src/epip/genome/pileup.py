@@ -8,6 +8,8 @@ import polars as pl
 
 from epip.intervals.overlaps import Intervals, shared_chromosomes
 
+TSS_MARGIN = 250
+MOTIF_MARGIN = 50
 _CONTROL_SHIFTS = (-47_000, -31_000, -19_000, 19_000, 31_000, 47_000)
 _WIDEST_PEAK = 20_000
 _SIGMAS = 4

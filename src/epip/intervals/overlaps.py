@@ -66,8 +66,12 @@ class Intervals:
         return numbers
 
     def _passed(self, queries: "Intervals") -> tuple[Ints, Ints]:
-        begun = np.searchsorted(self.start[self._by_start], queries.end, "left")
-        return begun, np.searchsorted(np.sort(self.end), queries.start, "right")
+        begun = np.searchsorted(self._sorted[0], queries.end, "left")
+        return begun, np.searchsorted(self._sorted[1], queries.start, "right")
+
+    @cached_property
+    def _sorted(self) -> tuple[Ints, Ints]:
+        return np.sort(self.start), np.sort(self.end)
 
     @cached_property
     def _by_start(self) -> Ints:

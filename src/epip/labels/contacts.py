@@ -10,8 +10,8 @@ import polars as pl
 
 from epip.arrays import Bools, Floats, Ints
 from epip.io.formats.matrices import Matrix
-from epip.labels.pixels import Pixels
 from epip.pairs import Pairs
+from epip.samples.pixels import Pixels
 
 ENRICHED_PERCENTILE = 0.9
 # The pair's pixel may lie this much farther out than its edges are apart.

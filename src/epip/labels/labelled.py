@@ -34,7 +34,7 @@ class LabelledPairs:
     @classmethod
     def listed(cls, sample: LoadedSample, table: pl.DataFrame, labels_from: str) -> "LabelledPairs":
         """From a table of `chrom start end tss label`, in its order."""
-        listed = ListedPairs.of(table, sample.reference.genes)
+        listed = ListedPairs.of(table, sample.reference.promoters)
         rows = pl.concat(block.rows() for block in listed.blocks())[listed.restore]
         labelled = rows.with_columns(table["label"].cast(pl.Int8), weight=1.0)
         return cls(sample, labelled.drop_nulls("label"), labels_from)

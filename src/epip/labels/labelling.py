@@ -8,15 +8,13 @@ import polars as pl
 
 from epip.dataset.dataset import Dataset
 from epip.errors import EpipError, input_error, unknown
-from epip.genome.reference import Reference
-from epip.io.formats.matrices import PREFERRED_RESOLUTION, BinaryMatrix, Matrix
-from epip.io.formats.rao import RaoFolder
-from epip.io.source import Source
+from epip.io.formats.matrices import PREFERRED_RESOLUTION
 from epip.labels.contacts import CutoffLabels, Cutoffs, EnrichedLabels
 from epip.labels.loops import LoopLabels
 from epip.pairs import Pairs
 from epip.progress import log
 from epip.samples.loaded import LoadedSample
+from epip.samples.pixels import open_matrix
 from epip.samples.sample import Sample, name_key
 
 Labeller = Callable[[Pairs], pl.DataFrame]
@@ -95,12 +93,10 @@ class Labelling:
     def labeller(self, dataset: Dataset, sample: LoadedSample) -> Labeller:
         if self.rule == "loops":
             assert sample.loops is not None
-            return LoopLabels.of(sample.loops)
+            return LoopLabels(sample.loops)
         assert sample.contacts is not None
-        source, *others = sample.contacts
-        if others:
-            raise EpipError(f"{sample.name} has several contact matrices. Merge them, or give one.")
-        matrix = self._open(source, dataset.reference)
+        source = sample.contacts[0]
+        matrix = open_matrix(sample, self.resolution, self.normalization)
         reach = dataset.inputs.max_distance
         if dataset.pairs is not None:
             ends = pl.col("start", "end") - pl.col("tss")
@@ -122,13 +118,6 @@ class Labelling:
                 "Give `cutoffs` for positives and negatives, or choose other `labels`",
             )
         return CutoffLabels(matrix, reach, cutoffs or Cutoffs())
-
-    def _open(self, source: Source, reference: Reference) -> Matrix:
-        reader = RaoFolder if source.is_folder else BinaryMatrix
-        matrix = reader(source, self.resolution, self.normalization)
-        if reference.assembly is not None:
-            reference.assembly.check_sizes(source, matrix.sizes())
-        return matrix
 
 
 def _default_rule(dataset: Dataset, for_matrices: str) -> str:

@@ -17,7 +17,7 @@ from epip.methods.registry import MethodName, method_named
 from epip.trees.forest import ARRAY_TYPES, Forest
 
 FORMAT = "epip-model"
-VERSION = 1
+VERSION = 2
 MAX_NODES = 40_000_000
 _MAX_MANIFEST_BYTES = 64 << 20
 _MANIFEST = "model.json"
@@ -35,12 +35,16 @@ class _Strict(BaseModel):
 
 
 class _MemberEntry(_Strict):
+    """The defaults, here and below, are what format 1 means by leaving a key out."""
+
     features: _Names = Field(min_length=1)
     samples: _Names
     labels: str
     balance: int | None = None
     kinds: _Names = ()
     weight: float = Field(1.0, ge=-1e6, le=1e6)
+    needs: _Names = ()
+    lacks: _Names = ()
     trees: int = Field(ge=1)
     nodes: int = Field(ge=1)
 
@@ -49,6 +53,14 @@ class _TargetEntry(_Strict):
     inputs: _Names = ()
     calibrations: dict[str, Calibration] = {}
     members: list[_MemberEntry] = Field(min_length=1)
+    expression: list[_MemberEntry] = []
+    silent_below: float = Field(0.0, ge=0, le=1)
+    needs_peak: bool = False
+    species: str | None = None
+
+    @property
+    def forests(self) -> list[_MemberEntry]:
+        return [*self.members, *self.expression]
 
 
 class _Manifest(_Strict, _Header):
@@ -66,7 +78,7 @@ def model_bytes(model: Model) -> bytes:
     manifest = _Manifest.model_validate(
         {**header, "feature_set": model.feature_set, "targets": targets, "history": model.history}
     )
-    forests = [member.forest for ensemble in model.targets.values() for member in ensemble.members]
+    forests = [forest for ensemble in model.targets.values() for forest in ensemble.forests]
     if sum(len(forest.feature) for forest in forests) > MAX_NODES:
         raise input_error("The model", f"more than {MAX_NODES:,} nodes", "Train on fewer samples")
     entries = {_MANIFEST: manifest.model_dump_json(indent=1).encode()} | {
@@ -97,9 +109,9 @@ def read_model(source: Source) -> Model:
         if manifest.feature_set not in method.feature_sets:
             problem = f"it needs the features {manifest.feature_set[:40]!r}"
             raise input_error(source, problem, "Upgrade epip")
-        forests = _read_forests(archive, [m for t in manifest.targets.values() for m in t.members])
+        forests = _read_forests(archive, [m for t in manifest.targets.values() for m in t.forests])
         targets = {
-            str(name): method.restored(entry.model_dump(), [next(forests) for _ in entry.members])
+            str(name): method.restored(entry.model_dump(), [next(forests) for _ in entry.forests])
             for name, entry in manifest.targets.items()
         }
     return Model(manifest.method, manifest.feature_set, targets, manifest.history)

@@ -1,4 +1,4 @@
-"""From a scorer to calls and result columns."""
+"""From a scorer to result columns."""
 
 import numpy as np
 import polars as pl
@@ -8,16 +8,15 @@ from epip.methods.protocol import Scorer
 from epip.pairs import Pairs
 
 
-def calls(scorer: Scorer, pairs: Pairs, scores: dict[str, Floats]) -> dict[str, Bools]:
-    return {name: scores[name] >= at for name, at in scorer.thresholds(pairs.chrom).items()}
-
-
 def links_table(scorer: Scorer, pairs: Pairs, sample: str, keep_all: bool = True) -> pl.DataFrame:
     """The result columns for a block's pairs, or for those of them that any score calls."""
-    scores = scorer(pairs)
-    called = calls(scorer, pairs, scores)
-    keep = slice(None) if keep_all else np.flatnonzero(np.any(list(called.values()), axis=0))
-    columns: dict[str, Floats | Bools] = {}
-    for name in sorted(scores):
-        columns |= {name: scores[name][keep], f"{name}_call": called[name][keep]}
-    return pairs[keep].table(sample).with_columns(**columns)
+    found = scorer(pairs)
+    keep = slice(None) if keep_all else np.flatnonzero(found.called)
+    kept = pairs[keep]
+    columns: dict[str, Floats | Bools | pl.Series] = {}
+    for name in sorted(found.scores):
+        columns |= {name: found.scores[name][keep], f"{name}_call": found.calls[name][keep]}
+    columns["gene_type"] = kept.gene_types
+    if found.expressed is not None:
+        columns["expressed"] = pl.Series(found.expressed[keep], nan_to_null=True)
+    return kept.table(sample).with_columns(**columns)

@@ -14,6 +14,7 @@ from epip.methods.registry import method_named
 
 ModelChoice: TypeAlias = Model | Source | PathLike | None
 SHIPPED = "shipped"
+_BUILT_IN = (SHIPPED, "paper")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class OpenModel:
         return method_named(self.model.method)
 
     @property
+    def inputs(self) -> frozenset[str]:
+        """The roles of files, and the optional arguments, that scoring with it reads."""
+        return self.method.inputs | self.method.evidence(self.model)
+
+    @property
     def checksum(self) -> str:
         return model_checksum(self.model) if self.source is None else self.source.sha256
 
@@ -35,15 +41,17 @@ class OpenModel:
 
 
 def open_model(choice: ModelChoice) -> OpenModel:
+    if choice is None:
+        return _built_in(SHIPPED)
     if isinstance(choice, Model):
         return OpenModel(choice)
-    if choice is None or (choice == SHIPPED and not Path(SHIPPED).is_file()):
-        return _shipped()
+    if isinstance(choice, str) and choice in _BUILT_IN and not Path(choice).is_file():
+        return _built_in(choice)
     source = Source.of(choice)
     return OpenModel(read_model(source), source)
 
 
 @cache
-def _shipped() -> OpenModel:
-    source = Source("the shipped model", Path(str(files("epip").joinpath("shipped.epip"))))
+def _built_in(name: str) -> OpenModel:
+    source = Source(f"the {name} model", Path(str(files("epip").joinpath(f"{name}.epip"))))
     return OpenModel(read_model(source), source)

@@ -44,6 +44,11 @@ class Ensemble(Generic[M]):
     members: tuple[M, ...] = ()
 
     @property
+    def forests(self) -> list[Forest]:
+        """All that it holds, in the order in which they are stored."""
+        return [member.forest for member in self.members]
+
+    @property
     def samples(self) -> list[str]:
         return sorted({sample for member in self.members for sample in member.samples})
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 import polars as pl
 
-from epip.arrays import Floats
+from epip.arrays import Bools, Floats
 from epip.dataset.candidates import PairRule
 from epip.execution.workers import Workers
 from epip.labels.labelled import LabelledPairs
@@ -39,13 +40,28 @@ class Training:
     """If these are all that will be scored, a method may skip what they do not need."""
 
 
+@dataclass(frozen=True)
+class Verdicts:
+    """What a model makes of a block of pairs."""
+
+    scores: dict[str, Floats]
+    calls: dict[str, Bools]
+    expressed: Floats | None = None
+    """The chance that each pair's gene is expressed, if the model estimates it."""
+
+    @property
+    def called(self) -> Bools:
+        """By any score."""
+        return np.asarray(np.any(list(self.calls.values()), axis=0))
+
+
 class Scorer(Protocol):
     """A model, ready to score one sample's pairs."""
 
-    def __call__(self, pairs: Pairs) -> dict[str, Floats]: ...
+    def __call__(self, pairs: Pairs) -> Verdicts: ...
 
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
-        """From which each score calls a pair."""
+        """From which each score calls a link to an expressed gene."""
 
     def announce(self) -> None:
         """Say, in the sample's journal, what is used, what is not, and what to expect."""
@@ -85,6 +101,9 @@ class Method(Protocol[E]):
     @property
     def libraries(self) -> Sequence[str]:
         """Those of the `train` extra that `fit` needs."""
+
+    def evidence(self, model: Model) -> frozenset[str]:
+        """The roles of files besides `inputs` that this model's scores heed."""
 
     def feature_columns(
         self, sample: LoadedSample, among: Sequence[Sample]

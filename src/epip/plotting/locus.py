@@ -29,8 +29,7 @@ _HIGHLIGHT = "#F4E9C8"
 class SamplePanel:
     name: str
     links: pl.DataFrame
-    """`start end tss score`."""
-    threshold: float
+    """`start end tss score call`."""
     tracks: dict[str, pl.DataFrame]
     """`start end signal`, where 1 is a strong peak for that file."""
 
@@ -93,10 +92,10 @@ _UNCALLED: dict[str, Any] = {"color": to_rgba(GREY, 0.45), "linewidth": 0.5}
 
 def _draw_arcs(axes: Axes, panel: SamplePanel, region: Region, tone: str) -> None:
     angle = np.linspace(0, np.pi, 80)
-    for start, end, tss, score in panel.links.sort("score").iter_rows():
+    for start, end, tss, score, call in panel.links.sort("score").iter_rows():
         site = (start + end) / 2
         height = 0.92 * min(abs(site - tss) / (0.7 * (region.end - region.start)), 1) ** 0.45
-        style = _arc_style(score, tone) if score >= panel.threshold else _UNCALLED
+        style = _arc_style(score, tone) if call else _UNCALLED
         x = (site + tss) / 2 + (site - tss) / 2 * np.cos(angle)
         axes.add_line(Line2D(x, height * np.sin(angle), **style))
     axes.set_ylim(0, 1)
@@ -111,7 +110,7 @@ def _draw_arcs(axes: Axes, panel: SamplePanel, region: Region, tone: str) -> Non
         fontsize=10,
         fontweight="bold",
     )
-    if panel.links.filter(pl.col("score") >= panel.threshold).is_empty():
+    if not panel.links["call"].any():
         axes.text(
             1,
             0.08,

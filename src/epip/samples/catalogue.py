@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from epip.errors import EpipError, unknown
-from epip.genome.assemblies import standard_name
 from epip.io.output.atomic import replacing
 from epip.io.source import Source, as_path
 from epip.progress import log
@@ -136,12 +135,6 @@ def with_default_enhancers(sample: Sample) -> Sample:
     if sample.files.keys() & {*ACCESSIBILITY, "H3K27ac", "enhancers"}:
         return sample
     return replace(sample, files={**sample.files, "enhancers": (obtain(FANTOM),)})
-
-
-def genes(assembly: str | None) -> Source:
-    if assembly is None or standard_name(assembly) not in GENES:
-        raise EpipError("Give `genes` (GTF, GFF3 or BED6), or `assembly` hg19 or hg38.")
-    return obtain(GENES[standard_name(assembly)])
 
 
 @cache

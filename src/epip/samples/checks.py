@@ -6,16 +6,14 @@ import polars as pl
 
 from epip.errors import input_error
 from epip.genome.assemblies import SAME_ASSEMBLY
-from epip.genome.pileup import Pileup, pileup
+from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, Pileup, pileup
 from epip.genome.reference import Reference
 from epip.intervals.chromosomes import in_order
 from epip.io.formats import bigfiles
-from epip.io.formats.peaks import Peaks
+from epip.io.formats.peaks import Peaks, whole_peaks
 from epip.io.source import Source
 from epip.samples.assays import ACCESSIBILITY, AT_PROMOTERS, COHESIN
 
-_TSS_MARGIN = 250
-_MOTIF_MARGIN = 50
 _OVERRIDE = "or, if you are sure that they match, give `assembly_check=False`"
 
 
@@ -52,18 +50,21 @@ def check_assay(
         if reference.assembly is not None:
             reference.assembly.check_sizes(source, bigfiles.bigwig_sizes(source))
         return Quality(assay, source.name)
-    table = peaks.table
+    table = whole_peaks(peaks.table)
     check_regions(source, table, reference)
     if peaks.is_coverage:
         return Quality(assay, source.name)
     enrichment = None
     if assay in AT_PROMOTERS:
-        at_genes = pileup(table, reference.genes.select("chrom", position="tss"), _TSS_MARGIN)
+        at_genes = pileup(table, reference.genes.select("chrom", position="tss"), TSS_MARGIN)
         enrichment = round(at_genes.enrichment, 1)
         if strict:
             _require_at_genes(assay, source, at_genes)
-    if strict and reference.motifs is not None and assay in ("CTCF", *COHESIN, *ACCESSIBILITY):
-        at_motifs = pileup(table, reference.motifs.select("chrom", position="start"), _MOTIF_MARGIN)
+    motifs = reference.motifs
+    if motifs is None and assay not in AT_PROMOTERS:
+        motifs = reference.built_in_motifs
+    if strict and motifs is not None and assay in ("CTCF", *COHESIN, *ACCESSIBILITY):
+        at_motifs = pileup(table, motifs.select("chrom", position="start"), MOTIF_MARGIN)
         if at_motifs.is_absent:
             problem = _no_pileup(assay, "CTCF motifs", at_motifs)
             raise input_error(source, problem, f"{SAME_ASSEMBLY}, {_OVERRIDE}")

@@ -6,12 +6,12 @@ import polars as pl
 from epip.arrays import Bools
 from epip.errors import EpipError
 from epip.intervals.overlaps import expand_runs, overlaps_any
+from epip.io.formats.peaks import whole_peaks
 from epip.progress import Journal
+from epip.samples.expression import is_expressed
 from epip.samples.loaded import LoadedSample
 from epip.samples.tracks import accessibility
 
-MIN_EXPRESSION = 0.3
-MAX_IDR = 0.1
 WIDEST_ENHANCER = 10_000
 _PLACE = ("chrom", "start", "end")
 
@@ -27,6 +27,7 @@ def own_enhancers(sample: LoadedSample) -> pl.DataFrame:
             f"{sample.name} has no ATAC, DNase or H3K27ac peaks to take enhancers from. "
             "Give them with `enhancers`."
         )
+    peaks = whole_peaks(peaks)
     wide = (peaks["end"] - peaks["start"] > WIDEST_ENHANCER).sum()
     cut = f"; {wide:,} wider than 10 kb were cut in parts" if wide else ""
     journal.note(f"enhancers are the {len(peaks):,} {assay} peaks{cut}")
@@ -34,7 +35,7 @@ def own_enhancers(sample: LoadedSample) -> pl.DataFrame:
 
 
 def cut_wide(regions: pl.DataFrame) -> pl.DataFrame:
-    """A region is scored at its middle, which would say little about the ends of a domain."""
+    """A region is scored at its strongest site, which says little about the rest of a domain."""
     start, width = regions["start"].to_numpy(), (regions["end"] - regions["start"]).to_numpy()
     parts = -(-width // WIDEST_ENHANCER)
     row, part = expand_runs(np.zeros_like(parts), parts)
@@ -65,11 +66,32 @@ def active_enhancers(enhancers: pl.DataFrame, sample: LoadedSample) -> pl.DataFr
     return enhancers
 
 
-def active_promoters(sample: LoadedSample) -> pl.DataFrame:
-    """Those that are expressed and on a listed active promoter, where the sample has such files."""
-    promoters, journal = sample.reference.promoters, sample.journal
+def without_artefacts(peaks: pl.DataFrame, sample: LoadedSample) -> pl.DataFrame:
+    """Leave out the peaks in the assembly's artefact regions, but for those at a promoter."""
+    artefacts, promoters = sample.reference.artefacts, sample.reference.promoters
+    if artefacts is None or not (inside := overlaps_any(peaks, artefacts)).any():
+        return peaks
+    keep = ~inside | overlaps_any(peaks, promoters)
+    return narrowed(peaks, keep, "enhancers", "in artefact regions", sample.journal)
+
+
+def active_promoters(
+    promoters: pl.DataFrame, sample: LoadedSample, listed_only: bool = False
+) -> pl.DataFrame:
+    """Those that are expressed and on a listed active promoter, where the sample has such files.
+
+    Unless `listed_only`, a gene that the expression table leaves out stays.
+    """
+    journal = sample.journal
     if sample.expression is not None:
-        promoters = _expressed(promoters.hstack(sample.expression), journal)
+        expressed = is_expressed(sample.expression).gather(promoters["gene_row"])
+        if listed_only and expressed.has_nulls():
+            listed, reason = expressed.is_not_null(), "missing from the expression table"
+            promoters = narrowed(promoters, listed, "genes", reason, journal)
+            expressed = expressed.drop_nulls()
+        promoters = narrowed(
+            promoters, expressed.fill_null(True), "genes", "not expressed", journal
+        )
     if sample.active_promoters is not None:
         keep = overlaps_any(promoters, sample.active_promoters)
         promoters = narrowed(promoters, keep, "genes", "not on an active promoter", journal)
@@ -99,11 +121,3 @@ def narrowed(
         )
     journal.kept(things, len(table), len(kept), reason)
     return kept
-
-
-def _expressed(measured: pl.DataFrame, journal: Journal) -> pl.DataFrame:
-    if measured["level"].has_nulls():
-        listed = measured["level"].is_not_null()
-        measured = narrowed(measured, listed, "genes", "missing from the expression table", journal)
-    active = (measured["level"] >= MIN_EXPRESSION) & (measured["idr"].fill_null(0) <= MAX_IDR)
-    return narrowed(measured.drop("level", "idr"), active, "genes", "not expressed", journal)

@@ -9,7 +9,14 @@ from epip.genome.reference import Reference
 from epip.io.formats.expression import read_expression
 from epip.io.source import Source
 
+MIN_EXPRESSION = 0.3
+MAX_IDR = 0.1
 _ENSEMBL_VERSION = r"^(ENS[A-Z]*\d+|N[MR]_\d+)\.\d+(_\d+)?$"
+
+
+def is_expressed(expression: pl.DataFrame) -> pl.Series:
+    """Null for a gene that is not listed."""
+    return (expression["level"] >= MIN_EXPRESSION) & (expression["idr"].fill_null(0) <= MAX_IDR)
 
 
 def expression_by_gene(sources: Sequence[Source], reference: Reference) -> pl.DataFrame:

@@ -31,6 +31,8 @@ class LoadedSample:
     journal: Journal
     workers: Workers = field(default_factory=Workers)
     quality: tuple[Quality, ...] = ()
+    activity_filter: bool = True
+    """False asks for the links of silent genes too."""
 
     # Evidence about positions.
     tracks: Tracks = field(default_factory=dict)
@@ -81,7 +83,7 @@ def load_sample(
         for role, read in _READERS.items()
         if role in sample.files
     }
-    return LoadedSample(sample.name, reference, journal, workers, quality, tracks, **slots)
+    return LoadedSample(sample.name, reference, journal, workers, quality, tracks=tracks, **slots)
 
 
 def checked_loops(sources: Sequence[Source], reference: Reference) -> pl.DataFrame:

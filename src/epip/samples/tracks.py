@@ -1,7 +1,7 @@
 """Read a sample's assays into one table of peaks each."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -9,16 +9,18 @@ import polars as pl
 from epip.arrays import Floats
 from epip.errors import input_error
 from epip.genome.reference import Reference
-from epip.intervals.overlaps import Intervals, merged, shared_chromosomes, with_clusters
+from epip.intervals.overlaps import Intervals, merged, shared_chromosomes
 from epip.io.formats import bigfiles
-from epip.io.formats.peaks import Peaks, read_cluster_table, read_peaks
+from epip.io.formats.peaks import Peaks, read_peaks
 from epip.io.source import Source
 from epip.progress import Journal
 from epip.samples.assays import ACCESSIBILITY
+from epip.samples.clusters import cluster_peaks
+from epip.samples.replicates import merge_replicates
 from epip.samples.sample import Sample
 
 Tracks = dict[str, pl.DataFrame]
-"""For each assay `chrom start end signal`, sorted."""
+"""For each assay its peaks, as in `Peaks.table`."""
 Mapper = Callable[..., Iterator[Peaks | None]]
 
 # Histone marks flank the open site, so borrowed peaks are widened to reach them.
@@ -30,9 +32,7 @@ _IN_ONE_SEX = ("chrY", "chrW")
 def read_files(sample: Sample, map_files: Mapper = map) -> dict[Source, Peaks | None]:
     """The peaks in each of the sample's assay files; None for a bigWig."""
     sources = list(dict.fromkeys(s for assay in sample.assays for s in sample.files[assay]))
-    if sample.cluster is not None:
-        return {source: _cluster_peaks(source, sample.cluster) for source in sources}
-    return dict(zip(sources, map_files(_read, sources), strict=True))
+    return dict(zip(sources, map_files(partial(read_sample_file, sample), sources), strict=True))
 
 
 def assemble_tracks(sample: Sample, files: dict[Source, Peaks | None], journal: Journal) -> Tracks:
@@ -60,32 +60,9 @@ def assemble_tracks(sample: Sample, files: dict[Source, Peaks | None], journal: 
             signal = np.mean([_mean_signal(s, files[s], regions) for s in sources], axis=0)
             if not np.any(signal > 0):
                 raise input_error(sources[0], "no signal at any peak", "Check its chromosomes")
-            tracks[assay] = regions.with_columns(signal=signal).filter(pl.col("signal") > 0)
+            measured = regions.with_columns(signal=signal).filter(pl.col("signal") > 0)
+            tracks[assay] = Peaks.of(measured).table
     return {assay: tracks[assay] for assay in sample.assays}
-
-
-def merge_replicates(replicates: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Overlapping peaks become one, whose signal is the mean over replicates (0 where absent).
-
-    Each replicate is first scaled to the same mean signal, so that depth gives none more say.
-    """
-    if len(replicates) == 1:
-        return replicates[0]
-    levels = [float(np.abs(table["signal"].to_numpy()).mean()) for table in replicates]
-    common = float(np.exp(np.mean(np.log(sorted(levels)))))
-    pooled = pl.concat(
-        table.with_columns(pl.col("signal") * (common / level), replicate=number)
-        for number, (table, level) in enumerate(zip(replicates, levels, strict=True))
-    )
-    return (
-        with_clusters(pooled)
-        .group_by("chrom", "cluster", "replicate")
-        .agg(pl.min("start"), pl.max("end", "signal"))
-        .group_by("chrom", "cluster")
-        .agg(pl.min("start"), pl.max("end"), pl.col("signal").sort().sum() / len(replicates))
-        .drop("cluster")
-        .sort("chrom", "start")
-    )
 
 
 def accessibility(tracks: Tracks) -> pl.DataFrame | None:
@@ -108,27 +85,22 @@ def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, froz
     return {chrom: missing for chrom, missing in gaps.items() if missing}
 
 
-def _read(source: Source) -> Peaks | None:
-    return None if bigfiles.is_bigwig(source) else read_peaks(source)
-
-
-def _cluster_peaks(source: Source, cluster: str) -> Peaks:
-    table = _cluster_table(source, source.sha256)
-    peaks = table[:, :3].with_columns(signal=table[cluster]).filter(pl.col("signal") > 0)
-    if peaks.is_empty():
-        raise input_error(source, f"cluster {cluster} has no positive signal", "Remove its column")
-    return Peaks.of(peaks)
+def read_sample_file(sample: Sample, source: Source) -> Peaks | None:
+    """None for a bigWig. The last file is kept, because the first is read to tell its assembly."""
+    if sample.cluster is not None:
+        return cluster_peaks(source, sample.cluster)
+    return _read_version(source, source.sha256)
 
 
 @lru_cache(maxsize=1)
-def _cluster_table(source: Source, _version: str) -> pl.DataFrame:
-    return read_cluster_table(source)
+def _read_version(source: Source, _version: str) -> Peaks | None:
+    return None if bigfiles.is_bigwig(source) else read_peaks(source)
 
 
 def _regions_for(assay: str, tracks: Tracks, source: Source, journal: Journal) -> pl.DataFrame:
     if assay in tracks:
         journal.note(f"{source} gives the signal of the {assay} peaks")
-        return tracks[assay].drop("signal")
+        return tracks[assay].drop("signal", "strength")
     lender = next((name for name in (*ACCESSIBILITY, "H3K27ac") if name in tracks), None)
     if lender is None:
         remedy = f"Add the sample's peaks too, as in `tracks={{'{assay}': 'peaks.narrowPeak'}}`"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epip.arrays import Floats
+from epip.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,13 @@ class FeatureMatrix:
                 values[unfilled.pop(name)] = column
         values[list(unfilled.values())] = np.nan
         return cls(names, values)
+
+    @property
+    def pair_count(self) -> int:
+        return int(self.values.shape[1])
+
+    def of_pairs(self, chosen: Ints | Bools) -> "FeatureMatrix":
+        return FeatureMatrix(self.names, self.values[:, chosen])
 
     def rows_of(self, names: Iterable[str]) -> list[int]:
         rows = {name: row for row, name in enumerate(self.names)}

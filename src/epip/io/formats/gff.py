@@ -33,14 +33,16 @@ def is_gff(source: Source) -> bool:
 
 
 def read_gff_genes(source: Source) -> pl.DataFrame:
-    """`chrom start end strand gene gene_id name`."""
+    """`chrom start end strand gene gene_id name gene_type`."""
     records = _read_records(source)
     genes = records.filter("is_gene")
     if genes.is_empty():
         genes = records
     if genes.is_empty():
         raise input_error(source, "no genes or transcripts", "Give a gene annotation")
-    spans = genes.group_by(_PLACE).agg(pl.min("start", "gene", "gene_id"), pl.max("end"))
+    spans = genes.group_by(_PLACE).agg(
+        pl.min("start", "gene", "gene_id", "gene_type"), pl.max("end")
+    )
     canonical = (
         records.filter("is_canonical", ~pl.col("is_gene"))
         .group_by(_PLACE)
@@ -50,6 +52,7 @@ def read_gff_genes(source: Source) -> pl.DataFrame:
     named = spans.join(canonical, on=_PLACE, how="left").select(
         "chrom",
         "strand",
+        "gene_type",
         start=pl.coalesce("first", "start"),
         end=pl.coalesce("last", "end"),
         gene=pl.coalesce("gene", gene_id),
@@ -108,6 +111,7 @@ def _parse(table: Table) -> pl.DataFrame:
             "is_canonical": attributes.str.contains(_CANONICAL),
             "gene": attribute("gene_name", "Name", "gene"),
             "gene_id": attribute("gene_id"),
+            "gene_type": attribute("gene_type", "gene_biotype", "biotype"),
         }
     )
     table, records = table.filter(key.is_not_null()), records.filter(key.is_not_null())

@@ -13,6 +13,8 @@ from epip.progress import log
 
 PREFERRED_RESOLUTION = 5_000
 RAW = "none"
+BEST = "best"
+"""As a normalization: the usual choice or, if the matrix has no vector, none."""
 _NORMALIZATIONS = ("KR", "SCALE", "weight", "ICE", "VC_SQRT", "VC")
 _SCALE_REACH = 2_000_000
 _HDF5 = b"\x89HDF"
@@ -121,13 +123,15 @@ class BinaryMatrix:
 
     def _choose_normalization(self, wanted: str | None) -> str:
         available = {name.lower(): name for name in (*self._file.avail_normalizations(), RAW)}
-        if wanted is not None:
+        if wanted is not None and wanted != BEST:
             if wanted.lower() not in available:
                 raise unknown("normalization", wanted, available.values())
             return str(available[wanted.lower()])
         for name in _NORMALIZATIONS:
             if name in available.values():
                 return name
+        if wanted == BEST:
+            return RAW
         remedy = 'Balance it, or give `normalization="none"` to use its values as they are'
         raise input_error(self._source, "the matrix has no balancing vector", remedy)
 

@@ -12,6 +12,10 @@ from epip.io.tables.table import Table, read_table
 
 _COLUMNS = tuple(replace(c, position=None) for c in (*BED3, Column("tss", numeric=True)))
 _LABEL_HEADINGS = ("label", "Regulated")
+_GENE_HEADINGS = {
+    "gene": ("gene", "gene_name", "symbol", "gene_symbol", "TargetGene", "measuredGeneSymbol"),
+    "gene_id": ("gene_id", "ensembl_id", "TargetGeneEnsemblID"),
+}
 _LABELS = {
     **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1),
     **dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0),
@@ -21,7 +25,10 @@ _LABELS = {
 @dataclass(frozen=True)
 class PairTable:
     pairs: pl.DataFrame
-    """`chrom start end tss strand`, in the file's order; an unknown strand is null."""
+    """`chrom start end tss strand`, in the file's order; an unknown strand is null.
+
+    `gene` and `gene_id` too, if the file has them.
+    """
     carried: pl.DataFrame
     """The file's other columns."""
     _table: Table
@@ -55,6 +62,9 @@ def read_pair_table(source: Source) -> PairTable:
         if strand is None
         else strands(table, strand, required=False),
     )
+    for name, headings in _GENE_HEADINGS.items():
+        if (column := table.find(*headings)) is not None:
+            pairs = pairs.with_columns(table.cells(column).alias(name))
     used = {*table.positions.values(), strand}
     others = [at for at, name in enumerate(header) if at not in used and name]
     if len({header[at] for at in others}) < len(others):

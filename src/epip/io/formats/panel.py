@@ -6,7 +6,7 @@ import polars as pl
 
 from epip.errors import input_error
 from epip.intervals.overlaps import by_chromosome
-from epip.io.formats.peaks import read_peaks
+from epip.io.formats.peaks import read_peaks, whole_peaks
 from epip.io.source import Source
 
 Panel = tuple[dict[str, pl.DataFrame], ...]
@@ -22,4 +22,4 @@ def read_panel(folder: Source) -> Panel:
     if len(peaks) < _FEWEST_SAMPLES:
         remedy = f"Give a folder with a peak file for each of {_FEWEST_SAMPLES} or more samples"
         raise input_error(folder, f"{len(peaks)} peak files found", remedy)
-    return tuple(by_chromosome(read_peaks(Source.of(file)).table) for file in peaks)
+    return tuple(by_chromosome(whole_peaks(read_peaks(Source.of(file)).table)) for file in peaks)

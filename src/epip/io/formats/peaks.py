@@ -44,34 +44,55 @@ _STATISTICS = (
     "thickStart",
     "abs_summit",
 )
+_PLACE = ("chrom", "start", "end")
 _STRAND_CELLS = ("+", "-", ".", "*")
 
 
 @dataclass(frozen=True)
 class Peaks:
     table: pl.DataFrame
-    """`chrom start end signal`, sorted, each interval once."""
+    """`chrom start end signal summit strength`, sorted, with a row for each summit.
+
+    `signal` is the format's own. `strength` ranks peaks better where the format has such a column.
+    A summit that the file does not give is null.
+    """
     has_signal: bool
-    """False if the file only tells presence; `signal` is then 1."""
+    """False if the file only tells presence; `signal` and `strength` are then 1."""
     is_coverage: bool = False
     """True for a bedGraph that tiles the genome, and so holds no peaks."""
 
     @classmethod
     def of(cls, table: pl.DataFrame) -> "Peaks":
-        """Keep the strongest of rows that repeat an interval, as MACS does for each summit."""
-        place = pl.col("chrom", "start", "end")
-        table = table.sort("chrom", "start", "end", "signal")
-        table = table.filter(pl.any_horizontal(place.ne_missing(place.shift(-1))))
+        """`summit` and `strength` may be missing. Of repeats of a summit, the strongest stays."""
+        table = table.select(
+            *_PLACE,
+            "signal",
+            summit=table.get_column("summit", default=pl.lit(None, pl.Int64)),
+            strength=table.get_column("strength", default=table["signal"]),
+        )
+        table = _last_of_each(table, (*_PLACE, "summit"), "signal", "strength")
         if table["signal"].min() == table["signal"].max():
-            return cls(table.with_columns(signal=1.0), has_signal=False)
+            return cls(table.with_columns(signal=1.0, strength=1.0), has_signal=False)
         return cls(table, has_signal=True)
+
+
+def whole_peaks(table: pl.DataFrame) -> pl.DataFrame:
+    """`chrom start end signal`: each interval once, with the signal of its highest summit."""
+    return _last_of_each(table.select(*_PLACE, "signal"), _PLACE, "signal")
 
 
 def read_peaks(source: Source) -> Peaks:
     table = _read(source)
     spans = intervals(table)
     signal = _signal(table, spans)
-    peaks = Peaks.of(spans.with_columns(signal=pl.lit(1.0) if signal is None else signal))
+    found = spans.with_columns(signal=pl.lit(1.0) if signal is None else signal)
+    if (summit := _summit(table, spans)) is not None:
+        found = found.with_columns(summit=summit)
+        if signal is not None and (significance := _significance(table)) is not None:
+            # Some callers cap their p-values, and the signal then settles the order.
+            share = signal / (signal.abs().max() or 1)
+            found = found.with_columns(strength=significance * (1 + 1e-6 * share))
+    peaks = Peaks.of(found)
     if not peaks.has_signal or table.width > 4 or not _tiles_the_genome(peaks.table):
         return peaks
     return replace(peaks, is_coverage=True)
@@ -114,6 +135,68 @@ def _read(source: Source) -> Table:
     return read_table(source, BED3, _HOMER)
 
 
+def _last_of_each(table: pl.DataFrame, key: tuple[str, ...], *order: str) -> pl.DataFrame:
+    same = pl.col(key)
+    return table.sort(*key, *order).filter(pl.any_horizontal(same.ne_missing(same.shift(-1))))
+
+
+def _summit(table: Table, spans: pl.DataFrame) -> pl.Series | None:
+    """From narrowPeak's offset, MACS's `abs_summit` or SEACR's highest stretch."""
+    first, start = table.positions["end"] - 2, spans["start"]
+    if (column := table.find("abs_summit")) is not None:
+        summit = _integers(table, column) - 1
+    elif (column := table.find("peak", "summit")) is not None:
+        given = _integers(table, column)
+        summit = given.zip_with((given >= spans["end"] - start).fill_null(False), start + given)
+    elif _is_narrow_peak(table) and not _has_thick_part(table, first, spans):
+        summit = start + _integers(table, first + 9)
+    elif _is_seacr(table, first):
+        ends = table.cells(first + 5).str.extract_groups(r":(\d+)-(\d+)$").struct.unnest()
+        summit = ends.cast(pl.Int64, strict=False).sum_horizontal() // 2
+    else:
+        return None
+    inside = ((summit >= start) & (summit <= spans["end"])).fill_null(False)
+    return summit.clip(upper_bound=spans["end"] - 1).set(~inside, None) if inside.any() else None
+
+
+def _significance(table: Table) -> pl.Series | None:
+    """-log10 p at the summit.
+
+    MACS's signal is enrichment over the local background, which is high where chromatin is active,
+    so it ranks the best enhancers low.
+    """
+    column = table.find("pValue", "-log10(pvalue)")
+    if column is None and _is_narrow_peak(table):
+        column = table.positions["end"] + 5
+    if column is None or not holds_numbers(table, column):
+        return None
+    values = numbers(table, column, required=False)
+    is_logged = not values.has_nulls() and (values >= 0).all() and (values > 1).any()
+    return values if is_logged and values.n_unique() > 1 else None
+
+
+def _is_narrow_peak(table: Table) -> bool:
+    """IDR adds columns to the ten."""
+    first = table.positions["end"] - 2
+    return (
+        table.header is None
+        and table.width - first >= 10
+        and table.width - first not in (12, 15)
+        and all(holds_numbers(table, first + at) for at in (6, 9))
+    )
+
+
+def _is_seacr(table: Table, first: int) -> bool:
+    """Total signal, height, and where the height is."""
+    return table.width - first == 6 and table.cells(first + 5).str.contains(r":\d+-\d+$").all()
+
+
+def _integers(table: Table, column: int) -> pl.Series:
+    if not holds_numbers(table, column):
+        return pl.repeat(None, len(table), dtype=pl.Int64, eager=True)
+    return numbers(table, column, required=False).cast(pl.Int64, strict=False)
+
+
 def _signal(table: Table, spans: pl.DataFrame) -> pl.Series | None:
     """The first column that is a signal in this format and that varies."""
     for column in _signal_columns(table, spans):
@@ -132,10 +215,10 @@ def _signal_columns(table: Table, spans: pl.DataFrame) -> list[int]:
         return named
     first = table.positions["end"] - 2  # 1 after a column of row names, or HOMER's peak names.
     width = table.width - first
-    if width > 4 and table.cells(first + 3).is_in(_STRAND_CELLS[:2]).all() and first:
+    if (width > 4 and table.cells(first + 3).is_in(_STRAND_CELLS[:2]).all() and first) or _is_seacr(
+        table, first
+    ):
         offsets = [4]
-    elif width == 6 and table.cells(first + 5).str.contains(r":\d+-\d+$").all():
-        offsets = [4]  # SEACR: total signal, height, and where the height is.
     elif width == 15 and _has_thick_part(table, first, spans):
         offsets = [12, 13, 4]  # gappedPeak.
     elif width >= 7 and not _has_thick_part(table, first, spans):

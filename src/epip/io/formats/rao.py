@@ -12,7 +12,7 @@ import polars as pl
 from epip.arrays import Floats
 from epip.errors import input_error, unknown
 from epip.intervals.chromosomes import canonical
-from epip.io.formats.matrices import RAW, Band, choose_resolution
+from epip.io.formats.matrices import BEST, RAW, Band, choose_resolution
 from epip.io.source import Source
 from epip.io.tables.cells import coordinates, numbers
 from epip.io.tables.table import Table
@@ -36,6 +36,8 @@ class RaoFolder:
         self._method = (normalization or "KR").lower()
         methods = {re.sub("(observed|norm)$", "", kind) for _, kind in self._files}
         available = {RAW if method == "raw" else method for method in methods}
+        if self._method == BEST:
+            self._method = "kr" if "kr" in available else min(available - {RAW}, default=RAW)
         if self._method not in available:
             if normalization is not None:
                 raise unknown("normalization", normalization, sorted(available))

@@ -95,8 +95,13 @@ class TrainingPairs:
         return self.labelled.matrix(lambda pairs: feature_matrix(tracks.block(pairs, inputs)))
 
 
-def draw_examples(pairs: TrainingPairs, seed: int, kinds: Collection[str] = KINDS) -> Examples:
-    """Show the pairs with all of the sample's inputs, and cut down to those `kinds`."""
+def draw_examples(
+    pairs: TrainingPairs, seed: int, kinds: Collection[str] = KINDS, each_once: bool = False
+) -> Examples:
+    """Show the pairs with all of the sample's inputs, and cut down to those `kinds`.
+
+    With few positives, each is shown with every kind, unless `each_once`.
+    """
     labelled = pairs.labelled
     about = labelled.pairs.select(
         "chrom", "label", sample=pl.lit(labelled.name), offset=_sampling_offset(labelled)
@@ -104,7 +109,9 @@ def draw_examples(pairs: TrainingPairs, seed: int, kinds: Collection[str] = KIND
     if labelled.is_graded:
         about = about.with_columns(labelled.pairs["percentile"], cell=cells(labelled.pairs))
     parts = []
-    for rows, inputs, emphasis, negative_share in _showings(labelled, pairs.inputs, seed, kinds):
+    for rows, inputs, emphasis, negative_share in _showings(
+        labelled, pairs.inputs, seed, kinds, each_once
+    ):
         shown = about[rows].with_columns(
             pl.col("offset") - np.log(negative_share),
             kind=pl.lit(supported_kinds(inputs)[0]),
@@ -115,7 +122,7 @@ def draw_examples(pairs: TrainingPairs, seed: int, kinds: Collection[str] = KIND
 
 
 def _showings(
-    labelled: LabelledPairs, own: InputSet, seed: int, wanted: Collection[str]
+    labelled: LabelledPairs, own: InputSet, seed: int, wanted: Collection[str], each_once: bool
 ) -> Iterator[tuple[Ints, InputSet, float, float]]:
     """Rows of a chromosome, their inputs, their weight, and the share of negatives kept."""
     is_positive = labelled.labels == 1
@@ -126,7 +133,7 @@ def _showings(
         rows.to_numpy()
         for rows in numbered.group_by("chrom", maintain_order=True).agg("row")["row"]
     ]
-    if is_positive.sum() <= _FEW_POSITIVES:
+    if is_positive.sum() <= _FEW_POSITIVES and not each_once:
         enough = max(_NEGATIVES_PER_POSITIVE * is_positive.sum(), _FEWEST_NEGATIVES)
         share = min(enough / max(np.sum(~is_positive), 1), 1.0)
         for rows in chromosomes:

@@ -5,10 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from epip.arrays import Floats
-from epip.methods.boosted.calibration import Calibration
+from epip.arrays import Bools, Floats, Ints
+from epip.methods.boosted.calibration import Calibration, logistic
+from epip.methods.boosted.features.evidence import AT_PEAK, HAS_RNA
 from epip.methods.model import Ensemble, Member
+from epip.trees.forest import Forest
 from epip.trees.matrix import FeatureMatrix
+
+_LEAST_CHANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,24 @@ class Term(Member):
     kinds: tuple[str, ...]
     """The kinds of input that it serves."""
     weight: float = 1.0
+    needs: tuple[str, ...] = ()
+    """It counts only for pairs that have these features..."""
+    lacks: tuple[str, ...] = ()
+    """...and not these."""
+
+    def applies(self, matrix: FeatureMatrix) -> Bools:
+        missing = np.isnan(matrix.values[matrix.rows_of((*self.needs, *self.lacks))])
+        count = len(self.needs)
+        return np.asarray(~missing[:count].any(axis=0) & missing[count:].all(axis=0))
+
+    def log_odds(self, matrix: FeatureMatrix) -> Floats:
+        applies = self.applies(matrix)
+        if applies.all():
+            return self.weight * self.output(matrix)
+        found = np.zeros(len(applies))
+        if applies.any():
+            found[applies] = self.weight * self.output(matrix.of_pairs(applies))
+        return found
 
 
 @dataclass(frozen=True)
@@ -26,6 +48,22 @@ class BoostedEnsemble(Ensemble[Term]):
     """Those seen in training. Others are hidden from it."""
     calibrations: Mapping[str, Calibration] = field(default_factory=dict)
     """One for each kind of input that it can score."""
+    expression: tuple[Term, ...] = ()
+    """Their sum is the log odds that the gene is expressed."""
+    silent_below: float = 0.0
+    """Under this chance of being expressed, a link's odds fall in proportion."""
+    needs_peak: bool = False
+    """A region away from the sample's peaks is closed, and has no link called."""
+    species: str | None = None
+    """What it learned from, where that is known."""
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (*self.members, *self.expression)
+
+    @property
+    def forests(self) -> list[Forest]:
+        return [term.forest for term in self.terms]
 
     def with_members(self, members: Iterable[Term]) -> "BoostedEnsemble":
         return replace(self, members=(*self.members, *members))
@@ -34,8 +72,46 @@ class BoostedEnsemble(Ensemble[Term]):
         return [member for member in self.members if kind in member.kinds]
 
     def features(self, kind: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for term in self.serving(kind) for name in term.features))
+        terms = (term for term in self.terms if kind in term.kinds)
+        names = (name for term in terms for name in (*term.features, *term.needs, *term.lacks))
+        read = [HAS_RNA.name] * bool(self.expression) + [AT_PEAK.name] * self.needs_peak
+        return tuple(dict.fromkeys((*names, *read)))
 
-    def log_odds(self, kind: str, matrix: FeatureMatrix) -> Floats:
-        outputs = (term.weight * term.output(matrix) for term in self.serving(kind))
-        return sum(outputs, np.zeros(matrix.values.shape[1]))
+    def expressed(self, kind: str, matrix: FeatureMatrix, gene: Ints | None = None) -> Floats:
+        """The chance for each pair's gene: 0 or 1 by its RNA, and NaN if nothing tells.
+
+        `gene` numbers the pairs' genes, so that each is worked out once.
+        """
+        if not self.expression:
+            return np.full(matrix.pair_count, np.nan, np.float32)
+        if gene is not None:
+            _, first, gene = np.unique(gene, return_index=True, return_inverse=True)
+            return self.expressed(kind, matrix.of_pairs(first))[gene]
+        measured = matrix[HAS_RNA.name]
+        terms = [term.log_odds(matrix) for term in self.expression if kind in term.kinds]
+        return (
+            np.where(np.isnan(measured), logistic(np.sum(terms, axis=0)), measured)
+            if terms
+            else measured
+        )
+
+    def silencing(self, expressed: Floats) -> Floats:
+        """The log odds that a link loses for the doubt about its gene."""
+        if not self.silent_below:
+            return np.zeros(len(expressed))
+        share = np.nan_to_num(expressed, nan=1) / self.silent_below
+        return np.asarray(np.log(np.clip(share, _LEAST_CHANCE, 1)))
+
+    def support(self, matrix: FeatureMatrix, expressed: Floats) -> Floats:
+        """From 0 to 1: how far the gene is expressed and the site open.
+
+        Screens test only such pairs. So a link is called if its score times this is high enough.
+        """
+        is_closed = matrix[AT_PEAK.name] == 0 if self.needs_peak else False
+        return np.where(is_closed, 0, np.nan_to_num(expressed, nan=1)).astype(np.float32)
+
+    def log_odds(self, kind: str, matrix: FeatureMatrix, expressed: Floats | None = None) -> Floats:
+        if expressed is None:
+            expressed = self.expressed(kind, matrix)
+        terms = (term.log_odds(matrix) for term in self.serving(kind))
+        return sum(terms, self.silencing(expressed))

@@ -11,8 +11,9 @@ from epip.labels.labelled import LabelledPairs
 from epip.labels.thinning import FOR_BOOSTING
 from epip.methods.boosted.calibration import Calibration
 from epip.methods.boosted.ensemble import BoostedEnsemble, Term
-from epip.methods.boosted.features.catalogue import FEATURES, feature_matrix
-from epip.methods.boosted.features.inputs import INPUTS, KINDS
+from epip.methods.boosted.features.catalogue import FEATURES, FROM_PEAKS, feature_matrix
+from epip.methods.boosted.features.evidence import BY_ROLE
+from epip.methods.boosted.features.inputs import INPUTS, KINDS, WITHOUT_PRIORS
 from epip.methods.boosted.features.sample_tracks import FEATURE_SETS, SampleTracks
 from epip.methods.boosted.scoring import BoostedScorer
 from epip.methods.boosted.training import fit_boosted
@@ -35,13 +36,18 @@ class BoostedMethod:
     quota = FOR_BOOSTING
     libraries = ("sklearn", "lightgbm")
 
+    def evidence(self, model: Model) -> frozenset[str]:
+        read = {name for e in model.targets.values() for kind in KINDS for name in e.features(kind)}
+        roles = {role for role, feature in BY_ROLE.items() if feature.name in read}
+        return frozenset(roles | {"activity_filter"} if "expression" in roles else roles)
+
     def feature_columns(
         self, sample: LoadedSample, among: Sequence[Sample]
     ) -> Callable[[Pairs], pl.DataFrame]:
         tracks = SampleTracks.of(sample)
 
         def columns(pairs: Pairs) -> pl.DataFrame:
-            found = feature_matrix(tracks.block(pairs))
+            found = feature_matrix(tracks.block(pairs), FROM_PEAKS)
             return pl.DataFrame(dict(zip(found.names, found.values, strict=True)), nan_to_null=True)
 
         return columns
@@ -58,7 +64,7 @@ class BoostedMethod:
         return pl.DataFrame(
             {"score": name, "input": kind, **asdict(ensemble.calibrations[kind])}
             for name, ensemble in model.targets.items()
-            for kind in KINDS
+            for kind in (*KINDS, *(kind + WITHOUT_PRIORS for kind in KINDS))
             if kind in ensemble.calibrations
         ).drop("slope", "intercept")
 
@@ -67,6 +73,10 @@ class BoostedMethod:
             "inputs": ensemble.inputs,
             "calibrations": {kind: asdict(c) for kind, c in ensemble.calibrations.items()},
             "members": [member.stored() for member in ensemble.members],
+            "expression": [member.stored() for member in ensemble.expression],
+            "silent_below": ensemble.silent_below,
+            "needs_peak": ensemble.needs_peak,
+            "species": ensemble.species,
         }
 
     def restored(self, entry: Mapping[str, Any], forests: Sequence[Forest]) -> BoostedEnsemble:
@@ -74,6 +84,10 @@ class BoostedMethod:
             tuple(map(Term.restored, entry["members"], forests)),
             entry["inputs"],
             {kind: Calibration(**figures) for kind, figures in entry["calibrations"].items()},
+            tuple(map(Term.restored, entry["expression"], forests[len(entry["members"]) :])),
+            entry["silent_below"],
+            entry["needs_peak"],
+            entry["species"],
         )
         if not _is_sound(ensemble):
             raise ValueError("it names features, inputs or figures that cannot be")
@@ -82,14 +96,15 @@ class BoostedMethod:
 
 def _is_sound(ensemble: BoostedEnsemble) -> bool:
     return (
-        all(FEATURES.keys() >= set(member.features) for member in ensemble.members)
+        all(FEATURES.keys() >= {*t.features, *t.needs, *t.lacks} for t in ensemble.terms)
         and set(INPUTS).issuperset(ensemble.inputs)
         and bool(ensemble.calibrations)
         and all(
-            kind in KINDS
+            (kind := name.removesuffix(WITHOUT_PRIORS)) in KINDS
+            and kind in ensemble.calibrations
             and ensemble.serving(kind)
             and 0 <= c.threshold <= 1
             and abs(c.slope) + abs(c.intercept) < 1e6
-            for kind, c in ensemble.calibrations.items()
+            for name, c in ensemble.calibrations.items()
         )
     )

@@ -8,13 +8,16 @@ import numpy as np
 from epip.arrays import Floats
 from epip.errors import EpipError
 from epip.intervals.chromosomes import in_order
-from epip.methods.boosted.calibration import Calibration
+from epip.methods.boosted.calibration import NO_CALLS, Calibration
 from epip.methods.boosted.ensemble import BoostedEnsemble
 from epip.methods.boosted.features.catalogue import FEATURES, feature_matrix
 from epip.methods.boosted.features.declaration import Group
+from epip.methods.boosted.features.evidence import BY_ROLE
 from epip.methods.boosted.features.inputs import (
     BINDERS,
     NO_ASSAY,
+    PRIORS,
+    WITHOUT_PRIORS,
     InputSet,
     least_inputs,
     supported_kinds,
@@ -22,7 +25,7 @@ from epip.methods.boosted.features.inputs import (
 )
 from epip.methods.boosted.features.sample_tracks import SampleTracks
 from epip.methods.model import Model
-from epip.methods.protocol import Expected
+from epip.methods.protocol import Expected, Verdicts
 from epip.pairs import Pairs
 from epip.samples.assays import ACCESSIBILITY
 from epip.samples.loaded import LoadedSample
@@ -50,7 +53,16 @@ class _Score:
 
     @property
     def calibration(self) -> Calibration:
-        return self.ensemble.calibrations[self.kind]
+        known = self.ensemble.calibrations
+        if self.inputs.issuperset(PRIORS):
+            return known[self.kind]
+        return known.get(self.kind + WITHOUT_PRIORS, known[self.kind])
+
+    @property
+    def expected(self) -> Expected:
+        known = self.calibration
+        kind = self.kind + WITHOUT_PRIORS * (known is not self.ensemble.calibrations[self.kind])
+        return Expected(kind, known.precision, known.recall, known.measured_on)
 
     @property
     def knows_anchors(self) -> bool:
@@ -68,41 +80,47 @@ class BoostedScorer:
             for chrom in (None, *self._tracks.gaps)
         }
 
-    def __call__(self, pairs: Pairs) -> dict[str, Floats]:
-        scores = self._scores(pairs.chrom)
+    def __call__(self, pairs: Pairs) -> Verdicts:
+        chosen = self._scores(pairs.chrom)
         matrices = {
-            inputs: self._features(pairs, [s for s in scores.values() if s.inputs == inputs])
-            for inputs in {score.inputs for score in scores.values()}
+            inputs: self._features(pairs, [s for s in chosen.values() if s.inputs == inputs])
+            for inputs in {score.inputs for score in chosen.values()}
         }
-        return {
-            name: s.calibration.probability(s.ensemble.log_odds(s.kind, matrices[s.inputs]))
-            for name, s in scores.items()
-        }
+        scores, calls, shown = {}, {}, None
+        for name, score in chosen.items():
+            matrix, calibration = matrices[score.inputs], score.calibration
+            expressed = score.ensemble.expressed(score.kind, matrix, pairs.promoter)
+            shown = expressed if score.ensemble.expression else shown
+            heeded = self._heeded(expressed)
+            scores[name] = calibration.probability(
+                score.ensemble.log_odds(score.kind, matrix, heeded)
+            )
+            support = score.ensemble.support(matrix, heeded) if self._sample.activity_filter else 1
+            calls[name] = scores[name] * support >= calibration.threshold
+        return Verdicts(scores, calls, shown)
 
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
         return {name: score.calibration.threshold for name, score in self._scores(chrom).items()}
 
     def expected(self) -> Mapping[str, Expected]:
-        return {
-            name: Expected(
-                s.kind, s.calibration.precision, s.calibration.recall, s.calibration.measured_on
-            )
-            for name, s in self._scores().items()
-        }
+        return {name: score.expected for name, score in self._scores().items()}
 
     def explain(self, pairs: Pairs, score: str) -> dict[str, Floats]:
         chosen = self._scores(pairs.chrom)[score]
-        matrix, calibration = self._features(pairs, [chosen]), chosen.calibration
+        ensemble, calibration = chosen.ensemble, chosen.calibration
+        matrix = self._features(pairs, [chosen])
         moved = {str(group): np.zeros(len(pairs)) for group in Group}
         baseline = np.full(len(pairs), calibration.intercept)
-        for term in chosen.ensemble.serving(chosen.kind):
-            scale = calibration.slope * term.weight
+        for term in ensemble.serving(chosen.kind):
+            scale = calibration.slope * term.weight * term.applies(matrix)
             baseline += scale * term.forest.baseline
             steps = term.forest.contributions(matrix.values, matrix.rows_of(term.features))
             for name, step in zip(term.features, steps, strict=True):
                 # That an assay is missing is no evidence about this link.
                 is_missing = np.isnan(matrix[name]).all()
                 (baseline if is_missing else moved[FEATURES[name].group])[:] += scale * step
+        expressed = self._heeded(ensemble.expressed(chosen.kind, matrix))
+        moved[Group.GENE_EXPRESSION] += calibration.slope * ensemble.silencing(expressed)
         if not chosen.knows_anchors:  # Insulated distance is then just distance.
             moved[Group.CLOSENESS] += moved[Group.CTCF_AND_INSULATION]
             moved[Group.CTCF_AND_INSULATION][:] = 0
@@ -110,16 +128,29 @@ class BoostedScorer:
 
     def announce(self) -> None:
         self._announce_inputs()
-        journal = self._sample.journal
-        for name, score in self._scores().items():
-            known = score.calibration
-            if name == "contact" and score.inputs and not score.knows_anchors:
-                journal.warn("contact is weak without CTCF, cohesin or motifs (`fasta`)")
-            journal.note(
-                f"{name} is called at {known.threshold:.2f} or more; with {score.kind}, held-out "
-                f"precision was {known.precision:.2f} and recall {known.recall:.2f} "
-                f"({known.measured_on})"
+        journal, scores = self._sample.journal, self._scores()
+        if not self._sample.reference.is_human and any(
+            score.ensemble.species == "human" for score in scores.values()
+        ):
+            journal.warn(
+                "a model that learned from human cells is being transferred to this genome, so its "
+                "figures are only a guide"
             )
+        for name, score in scores.items():
+            known, threshold = score.expected, score.calibration.threshold
+            figures = f"with {known.kind}, held-out precision was {known.precision:.2f}"
+            if threshold >= NO_CALLS:
+                journal.note(f"{name} makes no call: {figures}")
+            else:
+                journal.note(
+                    f"{name} is called from {threshold:.2f}; {figures} and recall "
+                    f"{known.recall:.2f} ({known.measured_on})"
+                )
+            if name == "contact" and score.inputs and not score.knows_anchors:
+                journal.note("contact is weak without CTCF, cohesin or motifs (`fasta`)")
+
+    def _heeded(self, expressed: Floats) -> Floats:
+        return expressed if self._sample.activity_filter else np.ones_like(expressed)
 
     def _announce_inputs(self) -> None:
         journal, assays, scores = self._sample.journal, self._sample.tracks, self._scores().values()
@@ -128,20 +159,22 @@ class BoostedScorer:
         if all(score.kind == NO_ASSAY for score in scores):
             journal.warn("no usable assay, so the scores follow from distance alone")
         else:
-            journal.note("using " + ", ".join(used + ["CTCF motifs"] * ("motifs" in inputs)))
+            extras = ["CTCF motifs"] * ("motifs" in inputs) + [p for p in PRIORS if p in inputs]
+            own = [f"its {role}" for role in BY_ROLE if getattr(self._sample, role) is not None]
+            journal.note("using " + ", ".join(used + extras + own))
         unused = [assay for assay in assays if assay not in used]
         if self._sample.reference.motifs is not None and "motifs" not in inputs:
             unused.append("CTCF motifs")
         if unused:
             journal.warn(f"not using {', '.join(unused)}: the model cannot, with these inputs")
-        own, gaps = self._tracks.inputs, self._tracks.gaps
+        offered, gaps = self._tracks.inputs, self._tracks.gaps
         for name in sorted(frozenset().union(*gaps.values())):
             left_out = ", ".join(in_order(chrom for chrom in gaps if name in gaps[chrom]))
             journal.warn(
                 f"no {name.replace('open', 'accessibility')} peak on {left_out}; any pair "
                 "there is scored without that assay"
             )
-        if "genes" not in own and "genes" in usable({*own, "genes"}):
+        if "genes" not in offered and "genes" in usable({*offered, "genes"}):
             journal.warn(
                 "the gene list is too short to be a whole annotation, so competition among genes "
                 "is left out and accuracy is lower than stated. Give all genes and "

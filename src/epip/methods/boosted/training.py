@@ -19,6 +19,8 @@ from epip.methods.boosted.features.inputs import (
     INPUTS,
     KINDS,
     NO_ASSAY,
+    PRIORS,
+    WITHOUT_PRIORS,
     least_inputs,
     supported_kinds,
     usable,
@@ -62,29 +64,29 @@ def log_odds_of(ensemble: BoostedEnsemble, examples: Examples) -> Floats:
 def held_out_scores(
     ensemble: BoostedEnsemble, pairs: TrainingPairs, kinds: Collection[str]
 ) -> list[pl.DataFrame]:
-    """`kind log_odds label weight distance`, with the sample cut down to each kind in turn."""
-    own = pairs.inputs
+    """What `calibrate` takes but for `fold`, with the sample cut down to each `kind` in turn."""
+    own, frames = pairs.inputs, []
     facts = pairs.labelled.pairs.select("label", "weight", "distance")
-    return [
-        facts.with_columns(
-            kind=pl.lit(kind),
-            log_odds=ensemble.log_odds(kind, pairs.features(least_inputs(own, kind))),
-        )
-        for kind in supported_kinds(own)
-        if kind in kinds
-    ]
+    for kind in (kind for kind in supported_kinds(own) if kind in kinds):
+        matrix = pairs.features(least_inputs(own, kind))
+        expressed = ensemble.expressed(kind, matrix)
+        log_odds = ensemble.log_odds(kind, matrix, expressed)
+        support = ensemble.support(matrix, expressed)
+        frames.append(facts.with_columns(kind=pl.lit(kind), log_odds=log_odds, support=support))
+    return frames
 
 
-def calibrations(scores: Sequence[pl.DataFrame], measured_on: str) -> dict[str, Calibration]:
-    by_kind = pl.concat(scores).partition_by("kind", as_dict=True) if scores else {}
-    measured = {}
-    for kind in KINDS:
-        if (rows := by_kind.get((kind,))) is not None and rows["label"].n_unique() == 2:
-            log_odds, label, weight, distance = (
-                rows[name].to_numpy() for name in ("log_odds", "label", "weight", "distance")
-            )
-            measured[kind] = calibrate(log_odds, label, weight, distance, measured_on)
-    return measured
+def calibrations(
+    folds: Iterable[Sequence[pl.DataFrame]], measured_on: str
+) -> dict[str, Calibration]:
+    """From each fold's `held_out_scores`."""
+    frames = [f.with_columns(fold=number) for number, fold in enumerate(folds) for f in fold]
+    by_kind = pl.concat(frames).partition_by("kind", as_dict=True) if frames else {}
+    return {
+        kind: calibrate(rows, measured_on)
+        for kind in KINDS
+        if (rows := by_kind.get((kind,))) is not None and rows["label"].n_unique() == 2
+    }
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ def fit_boosted(
             ", ".join(sorted(again)),
         )
         measured_on += " of the update only"
-    measured = calibrations([frame for _, scores in tested for frame in scores], measured_on)
+    measured = calibrations((scores for _, scores in tested), measured_on)
     if not measured:
         raise EpipError("The positives lie too close together to hold any out. Give more labels.")
     learned = {kind: found for kind, found in measured.items() if found.slope > 0}
@@ -152,11 +154,16 @@ def fit_boosted(
     measured = learned if earlier else measured
     # A kind that could not be measured keeps the scores that it had.
     *members, new = ensemble.members
+    kept = {
+        name: calibration
+        for name, calibration in ensemble.calibrations.items()
+        if name.removesuffix(WITHOUT_PRIORS) not in measured
+    }
     return replace(
         ensemble,
         members=(*members, replace(new, kinds=tuple(measured))),
         inputs=earlier.inputs if earlier else _inputs_of(samples.values()),
-        calibrations={**ensemble.calibrations, **measured},
+        calibrations={**kept, **measured},
     )
 
 
@@ -167,7 +174,7 @@ def _as_seen_by(
     pairs = TrainingPairs(labelled, feature_set)
     if earlier is None:
         return pairs
-    if unseen := sorted(pairs.inputs - {*earlier.inputs, "genes"}):
+    if unseen := sorted(pairs.inputs - {*earlier.inputs, "genes", *PRIORS}):
         labelled.sample.journal.warn(
             f"the model was trained without {', '.join(unseen)}, so the update is too"
         )

@@ -9,6 +9,7 @@ import polars as pl
 from epip.arrays import Floats
 from epip.genome.reference import Reference
 from epip.intervals.overlaps import Intervals, by_chromosome
+from epip.io.formats.peaks import whole_peaks
 from epip.methods.paper.panel import correlation
 from epip.methods.paper.synteny import conserved_synteny
 from epip.pairs import Pairs
@@ -90,4 +91,8 @@ def _peaks_by_assay(sample: LoadedSample) -> dict[str, dict[str, pl.DataFrame]]:
                 "not using ATAC: the paper's features read DNase where there is both"
             )
         tracks = {"DNase": tracks["ATAC"], **tracks}
-    return {assay: by_chromosome(tracks[assay]) for assay in PAPER_ASSAYS if assay in tracks}
+    return {
+        assay: by_chromosome(whole_peaks(tracks[assay]))
+        for assay in PAPER_ASSAYS
+        if assay in tracks
+    }

@@ -37,12 +37,15 @@ class PaperMethod:
     """Of each sample's positives, to train on."""
 
     name = "paper"
-    pair_rule = PairRule(min_distance=2_500, active_enhancers_only=True)
+    pair_rule = PairRule(min_distance=2_500, active_only=True)
     feature_sets = (FEATURE_SET,)
     inputs = frozenset((*ASSAYS, "panel", "synteny"))
     matrix_labels = "cutoffs"
     quota = ALL_IN_REASON
     libraries = ("sklearn",)
+
+    def evidence(self, model: Model) -> frozenset[str]:
+        return frozenset()
 
     def feature_columns(
         self, sample: LoadedSample, among: Sequence[Sample]

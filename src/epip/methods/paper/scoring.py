@@ -8,7 +8,7 @@ from epip.arrays import Floats
 from epip.errors import EpipError
 from epip.methods.paper.features import PaperFeatures, partition_name
 from epip.methods.paper.vote import MAJORITY, PaperEnsemble
-from epip.methods.protocol import Expected
+from epip.methods.protocol import Expected, Verdicts
 from epip.pairs import Pairs
 from epip.samples.loaded import LoadedSample
 
@@ -27,9 +27,10 @@ class PaperScorer:
                     f"This model was trained with {' and '.join(needed)}. Give {arguments}."
                 )
 
-    def __call__(self, pairs: Pairs) -> dict[str, Floats]:
+    def __call__(self, pairs: Pairs) -> Verdicts:
         matrix = self._features(pairs)
-        return {name: ensemble.vote(matrix) for name, ensemble in self._targets.items()}
+        scores = {name: ensemble.vote(matrix) for name, ensemble in self._targets.items()}
+        return Verdicts(scores, {name: score > MAJORITY for name, score in scores.items()})
 
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
         just_over = float(np.nextafter(np.float32(MAJORITY), np.float32(1)))

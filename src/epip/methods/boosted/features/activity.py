@@ -19,8 +19,6 @@ from epip.methods.boosted.features.declaration import (
 from epip.methods.boosted.features.inputs import ACTIVITY, MARKS
 
 _AROUND = Group.SURROUNDING_CHROMATIN
-_GENE_MARGIN = 1_000
-_USUAL_GENE_LENGTH = 20_000
 
 
 def _signal(assay: str, scale: int, at_enhancer: Direction = EITHER) -> list[Feature]:
@@ -85,15 +83,6 @@ def _dip(block: Block) -> Floats:
     return np.asarray(np.log(block.density(_between(block)) + 0.03) - at_the_ends)
 
 
-def _gene_body(block: Block) -> Floats:
-    """The most active site on the gene. An expressed gene has one even if its TSS is misplaced."""
-    genes, tss, activity = block.pairs.promoters, block.promoter_sites, block.tracks.activity
-    length = genes["length"].replace(1, None).fill_null(_USUAL_GENE_LENGTH).to_numpy()
-    low = tss - length * genes["strand"].ne_missing("+").to_numpy() - _GENE_MARGIN
-    high = tss + length * genes["strand"].ne_missing("-").to_numpy() + _GENE_MARGIN
-    return activity.strongest(activity.rank(low), activity.rank(high)).take(block.pairs.promoter)
-
-
 FEATURES = (
     *_signal("open", 400, RAISES),
     *_signal("open", 5_000),
@@ -112,4 +101,3 @@ FEATURES = (
     Feature("activity_mismatch", ACTIVITY, _AROUND, _mismatch),
     Feature("activity_dip", ACTIVITY, _AROUND, _dip),
 )
-GENE_BODY = Feature("gene_body_P", ACTIVITY, Group.PROMOTER_ACTIVITY, _gene_body)

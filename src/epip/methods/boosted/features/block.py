@@ -17,15 +17,17 @@ AtEnds = tuple[Floats, Floats]
 A = TypeVarTuple("A")
 T = TypeVar("T")
 _OWN_PEAK = 1_750
+_WIDE = 25_000
 
 
 class Block:
-    """Sites are the block's enhancer midpoints followed by its TSSs."""
+    """Sites are the block's enhancers, each at its middle or its strongest site, then its TSSs."""
 
-    def __init__(self, tracks: ChromosomeTracks, pairs: Pairs) -> None:
+    def __init__(self, tracks: ChromosomeTracks, pairs: Pairs, at_sites: bool = False) -> None:
         self.tracks = tracks
         self.made: dict[Hashable, Any] = {}
-        self.enhancer_sites = pairs.enhancer_spans.middle
+        spans = pairs.enhancer_spans
+        self.enhancer_sites = tracks.strongest_sites(spans) if at_sites else spans.middle
         self.promoter_sites = pairs.promoters["tss"].to_numpy()
         self.sites = np.concatenate([self.enhancer_sites, self.promoter_sites])
         self.pairs = pairs
@@ -51,7 +53,10 @@ class Block:
 
     def around(self, points: Points, scale: int) -> AtEnds:
         """The weight near each end, fading as exp(-d / scale)."""
-        return self.at(points.around(self.sites, scale))
+        found = points.around(self.sites, scale)
+        if self.tracks.stretch and scale >= _WIDE:
+            found = found + self.tracks.stretch.unseen_around(points, self.sites, scale)
+        return self.at(found)
 
     def sided(self, as_left: Floats, as_right: Floats) -> AtEnds:
         """The same, for a value that depends on which end of the pair a site is."""

@@ -6,7 +6,15 @@ asked for. A released feature never changes: a better one gets a new name.
 
 from collections.abc import Sequence
 
-from epip.methods.boosted.features import activity, competition, extrusion, loop_shares
+from epip.methods.boosted.features import (
+    activity,
+    competition,
+    evidence,
+    extrusion,
+    genes,
+    loop_shares,
+    specificity,
+)
 from epip.methods.boosted.features.block import Block
 from epip.methods.boosted.features.declaration import LOWERS, Feature, Group
 from epip.methods.boosted.features.inputs import is_met
@@ -19,7 +27,11 @@ _POSITIONAL = (
     *extrusion.FEATURES,
     *loop_shares.FEATURES,
 )
-FEATURES = {feature.name: feature for feature in (*_POSITIONAL, activity.GENE_BODY)}
+_FROM_PEAKS = (*_POSITIONAL, *genes.BODY, *genes.PRIORS, *specificity.FEATURES)
+_BY_RULE = (evidence.AT_PEAK, *evidence.BY_ROLE.values())
+FEATURES = {feature.name: feature for feature in (*_FROM_PEAKS, *_BY_RULE)}
+FROM_PEAKS = tuple(feature.name for feature in _FROM_PEAKS)
+"""Those that need no file of the sample but its peaks."""
 POSITIONAL = tuple(feature.name for feature in _POSITIONAL)
 """Those that need only a TSS, so that any list of pairs has them all."""
 

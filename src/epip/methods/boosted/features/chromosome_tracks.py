@@ -1,17 +1,26 @@
 """One chromosome of one sample as weighted points: its assays, and what follows from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from epip.arrays import Bools, Floats, Ints
-from epip.intervals.overlaps import Intervals
+from epip.intervals.overlaps import Intervals, expand_runs
 from epip.intervals.points import Points
-from epip.methods.boosted.features.inputs import ANCHORS, BINDERS, STAND_INS, InputSet, is_met
+from epip.methods.boosted.features.inputs import (
+    ACTIVITY,
+    ANCHORS,
+    BINDERS,
+    STAND_INS,
+    InputSet,
+    is_met,
+)
+from epip.methods.boosted.features.measured import Measured
 from epip.methods.boosted.features.ranks import Ranked, mid_ranks, span_mb
+from epip.methods.boosted.features.stretch import Stretch
 from epip.samples.assays import COHESIN
 
 _COHESIN_SHARE = 0.9
@@ -22,6 +31,8 @@ _MOTIF_RANK_SCALE = 5
 # Open sites on a motif are less often CTCF's at promoters and in clusters of open sites.
 _AT_PROMOTER = 0.25
 _CROWDING = 5
+_SAME_SITE = 400
+_PEAK_SLACK = 250
 
 
 @dataclass(frozen=True)
@@ -47,10 +58,22 @@ class ChromosomeTracks:
     motifs: pl.DataFrame | None
     tss: Ints | None
     """Every distinct TSS in order, or None if the gene list is too short to count on."""
+    gene_priors: pl.DataFrame | None = None
+    """A row for each of the reference's genes."""
+    site_priors: pl.DataFrame | None = None
+    """`position share weight` of the sites that are open in other cells."""
+    measured: Measured = field(default_factory=Measured)
+    stretch: Stretch | None = None
+    """All that the peaks cover, where that is a scaffold or a locus and not a chromosome."""
 
     @cached_property
     def inputs(self) -> InputSet:
-        extras = {"motifs": self.motifs, "genes": self.tss}
+        extras = {
+            "motifs": self.motifs,
+            "genes": self.tss,
+            "gene priors": self.gene_priors,
+            "site priors": self.site_priors,
+        }
         return frozenset((*self.assays, *(name for name in extras if extras[name] is not None)))
 
     @cached_property
@@ -62,8 +85,19 @@ class ChromosomeTracks:
                 return sites
             acetylation = self.assays["H3K27ac"].points.around(sites.position, 1_000) / 2
             return Points(sites.position, np.sqrt(sites.weight * (acetylation + 0.01)))
-        mark = next(name for name in ("H3K27ac", *STAND_INS) if name in self.assays)
-        return self.assays[mark].points.scaled(0.5)
+        return self._active.points.scaled(0.5)
+
+    @cached_property
+    def _active(self) -> Ranked:
+        return next(self.assays[a] for a in ("open", "H3K27ac", *STAND_INS) if a in self.assays)
+
+    def has_peak(self, regions: Intervals) -> Bools:
+        """Whether each region is at a peak of the assay that places the active sites."""
+        at, reach = self._active.points.position, self._active.reach + _PEAK_SLACK
+        ends = np.maximum.accumulate(np.concatenate([[-1], at + reach]))
+        starts = np.minimum.accumulate(np.append(at - reach, np.iinfo(np.int64).max)[::-1])[::-1]
+        before = self._active.points.rank(regions.middle)
+        return np.asarray((ends[before] > regions.start) | (starts[before] < regions.end))
 
     @cached_property
     def promoters(self) -> Points:
@@ -106,6 +140,43 @@ class ChromosomeTracks:
             shares["CTCF"] = 1 - _COHESIN_SHARE
         parts = [self._oriented(self.assays[name], shares[name]) for name in binders]
         return Anchors(*(Points.pooled(*points) for points in zip(*parts, strict=True)))
+
+    def elsewhere(self, at: Ints) -> tuple[Floats, Floats]:
+        """The share of other cells in which each position is open, and its mean weight in them."""
+        share, weight = self._common
+        near = share.rank(at - _SAME_SITE), share.rank(at + _SAME_SITE)
+        return share.strongest(*near), weight.strongest(*near)
+
+    @cached_property
+    def specific(self) -> Points:
+        """Activity, as far as other cells are closed there."""
+        return self.activity.scaled(1 - self.elsewhere(self.activity.position)[0])
+
+    @cached_property
+    def unusual(self) -> Points:
+        """Activity beyond what other cells have there."""
+        at, weight = self.activity.position, self.activity.weight
+        return Points(at, np.maximum(weight - self.elsewhere(at)[1], 0))
+
+    @cached_property
+    def _common(self) -> tuple[Points, Points]:
+        assert self.site_priors is not None
+        at, share, weight = (
+            self.site_priors[c].to_numpy() for c in ("position", "share", "weight")
+        )
+        return Points(at, share), Points(at, weight)
+
+    def strongest_sites(self, regions: Intervals) -> Ints:
+        """Where each region is most active; its middle if no site lies in it."""
+        if not is_met(ACTIVITY, self.inputs):
+            return regions.middle
+        sites, middle = self.activity, regions.middle
+        region, site = expand_runs(sites.rank(regions.start), sites.rank(regions.end))
+        off_centre = np.abs(sites.position[site] - middle[region])
+        best_last = np.lexsort((-off_centre, sites.weight[site], region))
+        is_best = np.diff(region[best_last], append=-1) != 0
+        middle[region[best_last][is_best]] = sites.position[site[best_last][is_best]]
+        return middle
 
     def insulated(self, position: Ints, barrier_length: int = 100_000) -> Ints:
         """A coordinate in which crossing a strong anchor is as far as `barrier_length`."""

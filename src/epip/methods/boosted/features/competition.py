@@ -29,9 +29,12 @@ def _placed(block: Block, at: Ints, insulated: bool) -> Ints:
 def _pull(block: Block, points: Points, at: Ints, insulated: bool) -> Floats:
     """The sum of weight x contact at each position, where contact falls as 1 / distance."""
     moved = Points(_placed(block, points.position, insulated), points.weight)
-    return (moved.pull(_placed(block, at, insulated), REACH, NEAREST) + BACKGROUND).astype(
-        np.float32
-    )
+    at = _placed(block, at, insulated)
+    found = moved.pull(at, REACH, NEAREST) + BACKGROUND
+    if block.tracks.stretch:
+        stretch = block.tracks.stretch.placed(lambda ends: _placed(block, ends, insulated))
+        found += stretch.unseen_pull(moved, at, REACH, NEAREST)
+    return found.astype(np.float32)
 
 
 def _pull_on_gene(block: Block, points: Points, insulated: bool) -> Floats:

@@ -22,6 +22,9 @@ class Group(StrEnum):
     ENHANCER_ACTIVITY = auto()
     PROMOTER_ACTIVITY = auto()
     SURROUNDING_CHROMATIN = auto()
+    GENE_IN_OTHER_TISSUES = auto()
+    GENE_EXPRESSION = auto()
+    MEASURED_CONTACT = auto()
 
 
 class Direction(IntEnum):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from epip.samples.assays import COHESIN
 
 InputSet = frozenset[str]
-"""Assays (`open` for DNase and ATAC), and `motifs` and `genes` if there are usable ones."""
+"""Assays (`open` for DNase and ATAC), and `motifs`, `genes` and the `PRIORS` if there are any."""
 
 MARKS = (
     *("H3K9ac", "H3K4me2", "H3K4me1", "H3K4me3", "POL2"),
@@ -14,8 +14,11 @@ MARKS = (
 STAND_INS = MARKS[:5]
 """In this order, what shows activity in a sample without accessibility or H3K27ac."""
 BINDERS = ("CTCF", *COHESIN)
-INPUTS = ("open", "H3K27ac", *BINDERS, *MARKS, "motifs", "genes")
+PRIORS = ("gene priors", "site priors")
+INPUTS = ("open", "H3K27ac", *BINDERS, *MARKS, "motifs", "genes", *PRIORS)
 NO_ASSAY = "no assay"
+WITHOUT_PRIORS = ", no priors"
+"""Ends the name of a kind's calibration for genomes that lack some of the priors."""
 _MANY_MARKS = 3
 
 Needs = tuple[tuple[str, ...], ...]
@@ -54,7 +57,7 @@ def usable(offered: Iterable[str]) -> InputSet:
     inputs = set(offered)
     has_activity = not inputs.isdisjoint(("open", "H3K27ac", *STAND_INS))
     if not has_activity:
-        inputs -= {"genes", *MARKS}
+        inputs -= {"genes", *PRIORS, *MARKS}
     if inputs.isdisjoint(("open", *BINDERS)):
         inputs.discard("motifs")
     return frozenset(inputs)
@@ -71,9 +74,9 @@ def supported_kinds(inputs: InputSet) -> list[str]:
 
 
 def least_inputs(inputs: InputSet, kind: str) -> InputSet:
-    """The part of `inputs` that makes it that kind, with nothing extra but its gene list."""
+    """The part of `inputs` that makes it that kind, with nothing extra but its genes and priors."""
     needs = KINDS[kind]
-    kept = {*needs, "genes"}
+    kept = {*needs, "genes", *PRIORS}
     kept |= {next(name for name in BINDERS if name in inputs)} if "CTCF" in needs else set()
     kept |= set(COHESIN) if "cohesin" in needs else set()
     kept |= set(MARKS) if "marks" in needs else set()

@@ -14,10 +14,11 @@ import polars as pl
 from epip.arrays import Floats, Ints
 from epip.intervals.overlaps import Intervals, by_chromosome, expand_runs
 from epip.intervals.points import Points
+from epip.io.formats.peaks import whole_peaks
 
 TILE = 1_000
 # The rank per Mb at which the weight has fallen to 1/e, or to 1/2 for the long-tailed two.
-_POINT_SCALES = {"open": 3, "CTCF": 8, "RAD21": 4, "SMC3": 4, "POL2": 3}
+POINT_SCALES = {"open": 3, "CTCF": 8, "RAD21": 4, "SMC3": 4, "POL2": 3}
 _TILE_SCALES = {
     "H3K27ac": 8,
     "H3K9ac": 8,
@@ -32,8 +33,8 @@ _TILE_SCALES = {
 _LONG_TAILED = ("open", "H3K27ac")
 _SHORTEST_SPAN = 1_000_000
 # The few stray peaks of an absent chromosome must not all rank as its strongest.
-_MOST_PROMOTION = 3
-_CHANCE = 0.2
+MOST_PROMOTION = 3
+CHANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -48,25 +49,30 @@ class Ranked:
 NO_PEAKS = Ranked(Points(np.zeros(0, np.int64), np.zeros(0)), np.zeros(0, np.int64))
 
 
-def rank_track(assay: str, peaks: pl.DataFrame) -> dict[str, Ranked]:
+def rank_midpoints(assay: str, summits: pl.DataFrame) -> dict[str, Ranked]:
     """Weighted points for each chromosome. `assay` is `open` for DNase and ATAC."""
+    peaks = whole_peaks(summits)
     signal = peaks["signal"].to_numpy()
     unit = np.abs(signal).max() or 1.0
     scaled = peaks.with_columns(signal=(signal - min(signal.min(), 0)) / unit)
-    locate = _peak_centres if assay in _POINT_SCALES else _tiles
+    locate = _peak_centres if assay in POINT_SCALES else tiles_of
     sites = {chrom: locate(rows) for chrom, rows in by_chromosome(scaled).items()}
     everywhere = np.sort(np.concatenate([strength for _, strength, _ in sites.values()]))
     genome_mb = sum(span_mb(position) for position, _, _ in sites.values())
-    scale = {**_POINT_SCALES, **_TILE_SCALES}[assay]
     ranked = {}
     for chrom, (position, strength, reach) in sites.items():
         rank = np.maximum(
             mid_ranks(strength) / span_mb(position),
-            mid_ranks(strength, everywhere) / genome_mb / _MOST_PROMOTION - _CHANCE,
+            mid_ranks(strength, everywhere) / genome_mb / MOST_PROMOTION - CHANCE,
         )
-        weight = 1 / (1 + rank / scale) if assay in _LONG_TAILED else np.exp(-rank / scale)
-        ranked[chrom] = Ranked(Points(position, weight), reach)
+        ranked[chrom] = Ranked(Points(position, weight_at(assay, rank)), reach)
     return ranked
+
+
+def weight_at(assay: str, rank: Floats) -> Floats:
+    """From the rank per Mb."""
+    scale = {**POINT_SCALES, **_TILE_SCALES}[assay]
+    return 1 / (1 + rank / scale) if assay in _LONG_TAILED else np.exp(-rank / scale)
 
 
 def mid_ranks(values: Floats, ascending: Floats | None = None) -> Floats:
@@ -91,7 +97,7 @@ def _peak_centres(peaks: pl.DataFrame) -> tuple[Ints, Floats, Ints]:
     )
 
 
-def _tiles(peaks: pl.DataFrame) -> tuple[Ints, Floats, Ints]:
+def tiles_of(peaks: pl.DataFrame) -> tuple[Ints, Floats, Ints]:
     spans = Intervals.of(peaks)
     peak, tile = expand_runs(spans.start // TILE, (spans.end - 1) // TILE + 1)
     bases = np.minimum(spans.end[peak], (tile + 1) * TILE) - np.maximum(

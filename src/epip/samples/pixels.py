@@ -2,12 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from epip.arrays import Bools, Floats, Ints
+from epip.errors import EpipError
 from epip.intervals.overlaps import Intervals, expand_runs
-from epip.io.formats.matrices import Band
+from epip.io.formats.matrices import Band, BinaryMatrix, Matrix
+from epip.io.formats.rao import RaoFolder
+from epip.samples.loaded import LoadedSample
+
+
+def open_matrix(
+    sample: LoadedSample, resolution: int | None = None, normalization: str | None = None
+) -> Matrix:
+    assert sample.contacts is not None
+    source, *others = sample.contacts
+    if others:
+        raise EpipError(f"{sample.name} has several contact matrices. Merge them, or give one.")
+    matrix = (RaoFolder if source.is_folder else BinaryMatrix)(source, resolution, normalization)
+    if sample.reference.assembly is not None:
+        sample.reference.assembly.check_sizes(source, matrix.sizes())
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -36,6 +53,30 @@ class Pixels:
         """The usable contacts of the anchor bins with the bins `offset` to either side."""
         values = np.concatenate([self.at(anchors, anchors + step) for step in (-offset, offset)])
         return np.asarray(values[~np.isnan(values)])
+
+    def enrichment(self, first: Ints, second: Ints, radius: int) -> Floats:
+        """Observed over expected contact in the pixels within `radius`; NaN if all are masked."""
+        observed, expected = np.zeros((2, len(first)))
+        for across, down in product(range(-radius, radius + 1), repeat=2):
+            found = self.at(first + across, second + down)
+            apart = np.abs(first + across - second - down)
+            usual = self._expected[np.minimum(apart, len(self._expected) - 1)]
+            observed += np.nan_to_num(found)
+            expected += np.where(np.isnan(found), 0, usual)
+        return np.where(expected > 0, observed, np.nan) / np.where(expected > 0, expected, 1)
+
+    @cached_property
+    def _expected(self) -> Floats:
+        """The mean contact between usable bins that are 0, 1, 2... apart, and then a last 0."""
+        totals, usable = (
+            np.bincount(self.band.column - self.band.row, self.band.value),
+            self.band.usable,
+        )
+        cells = [
+            np.count_nonzero(usable[apart:] & usable[: len(usable) - apart])
+            for apart in range(len(totals))
+        ]
+        return np.append(totals / np.maximum(cells, 1), 0)
 
     def _usable(self, bins: Ints) -> Bools:
         usable = self.band.usable

@@ -1,0 +1,13 @@
+"""`python -m benchmarks.accuracy [part ...]`; by default, every part."""
+
+import sys
+
+from benchmarks.accuracy import contact, crispr, robustness, silence, transfer
+
+PARTS = {
+    part.__name__.rpartition(".")[2]: part
+    for part in (crispr, silence, contact, transfer, robustness)
+}
+
+for name in sys.argv[1:] or PARTS:
+    PARTS[name].main()
