@@ -11,8 +11,9 @@ demo: $(VENV)/.base
 # Tests start many interpreters, which should not each compile every library anew.
 unexport PYTHONDONTWRITEBYTECODE
 
+# The two workers fill the cores, so libraries need no threads of their own.
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --durations 12
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -36,7 +36,14 @@ def code_blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def in_subprocess(*arguments, **options):
-    return subprocess.run(
-        [*EPIP, *map(str, arguments)], capture_output=True, timeout=300, **options
-    )
+_LIMITED = (
+    "import os, resource, sys; name, most, *command = sys.argv[1:];"
+    "resource.setrlimit(getattr(resource, name), (int(most),) * 2); os.execv(command[0], command)"
+)
+
+
+def in_subprocess(*arguments, limit=(), **options):
+    """A `limit` is set by a wrapper, since `preexec_fn` can deadlock a process that has threads."""
+    wrapper = [sys.executable, "-c", _LIMITED, *limit] if limit else []
+    command = list(map(str, [*wrapper, *EPIP, *arguments]))
+    return subprocess.run(command, capture_output=True, timeout=300, **options)

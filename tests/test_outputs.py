@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -155,11 +154,6 @@ def test_a_finished_write_clears_dead_leftovers_but_not_a_live_runs(write):
     ]
 
 
-def _full_disk():
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
-
-
 @pytest.mark.parametrize("command", ["predict", "update"])
 def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, tmp_path):
     model, loops = tmp_path / "earlier.epip", sim / "resting.loops.bedpe"
@@ -177,7 +171,7 @@ def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, t
     extra = [model, "--track", f"loops={loops}", "--threads", 1] if command == "update" else []
     no_bytecode = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}  # Python would save it cut short.
     done = in_subprocess(
-        command, *extra, *atac_options, "-o", model, preexec_fn=_full_disk, env=no_bytecode
+        command, *extra, *atac_options, "-o", model, limit=("RLIMIT_FSIZE", 5_000), env=no_bytecode
     )
     assert done.returncode == 1
     assert b"earlier.epip: cannot be written (File too large)" in done.stderr

@@ -1,7 +1,6 @@
 """Bad input gets one message with the file, the line and a remedy, and harms nothing."""
 
 import gzip
-import resource
 import sys
 
 import pytest
@@ -153,10 +152,6 @@ def test_too_many_pairs(atac, monkeypatch):
         epip.predict(**atac)
 
 
-def _two_gigabytes():
-    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 @pytest.mark.parametrize("excess", ["size", "expansion", "rows", "line"])
 def test_oversized_input_is_refused_under_a_memory_cap(excess, sim, write):
@@ -170,7 +165,9 @@ def test_oversized_input_is_refused_under_a_memory_cap(excess, sim, write):
     if excess == "size":
         with path.open("r+b") as sparse:
             sparse.truncate(5 << 30)
-    done = in_subprocess("predict", "-g", sim / "genes.bed", "-e", path, preexec_fn=_two_gigabytes)
+    done = in_subprocess(
+        "predict", "-g", sim / "genes.bed", "-e", path, limit=("RLIMIT_DATA", 2 << 30)
+    )
     assert done.returncode == 1
     said = {"rows": "more than 20,000,000 lines", "line": "line 2: the line is longer"}.get(
         excess, "larger than the limit"
