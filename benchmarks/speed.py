@@ -14,6 +14,7 @@ import polars as pl
 
 import epip
 from benchmarks import data, labels
+from benchmarks.conditions import experiments
 from benchmarks.pages import publish
 from epip.labels.thinning import Quota
 from epip.methods.boosted.dropout import TrainingPairs
@@ -244,6 +245,18 @@ def papers_method(scratch, header):
     publish(PAGE, "paper", header, [(name, *cost.cells()) for name, cost in runs.items()])
 
 
+def comparison(scratch):
+    experiments.thp1().write_csv(sheet := scratch / "sheet.tsv", separator="\t")
+    cost = command("compare", "--samples", sheet, output=scratch / "changes.tsv", keep=True)
+    row = (
+        "THP-1 counts, two against two",
+        f"{cost.wall:.0f}",
+        f"{cost.cpu:.0f}",
+        f"{cost.gib:.2f}",
+    )
+    publish(PAGE, "comparison", ("Run", "Seconds", "CPU seconds", "Peak GiB"), [row])
+
+
 def main():
     rows, lightgbm_per_pair = shipped_kernel()
     header = (
@@ -256,6 +269,7 @@ def main():
     )
     publish(PAGE, "kernel", header, [*rows, paper_kernel()])
     with TemporaryDirectory() as scratch:
+        comparison(Path(scratch))
         papers_method(Path(scratch), whole_genome(Path(scratch), lightgbm_per_pair))
 
 

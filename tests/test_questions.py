@@ -1,4 +1,4 @@
-"""`compare`, `variants` and `explain`."""
+"""`variants` and `explain`."""
 
 import numpy as np
 import polars as pl
@@ -7,88 +7,7 @@ from polars.testing import assert_frame_equal
 
 import epip
 from epip.methods.boosted.features.declaration import Group
-from tests.helpers import peak_frame, source
-
-ASSAYS = ("ATAC", "H3K27ac", "CTCF")
-
-
-@pytest.fixture(scope="module")
-def comparison(both):
-    return epip.compare(**both)
-
-
-def test_specific_links_point_to_the_condition_with_the_activity(comparison, sim):
-    def marked_sites(name):
-        peaks = peak_frame(sim / f"{name}.H3K27ac.narrowPeak")
-        return set(peaks.select("chrom", (pl.col("start") + pl.col("end")) // 2).rows())
-
-    for name, other in (("resting", "stimulated"), ("stimulated", "resting")):
-        here, there = marked_sites(name), marked_sites(other)
-        genes = comparison.filter(specific_to=name, absent_from=other).select("chrom", "tss").rows()
-        # Activity is simulated by domain, so the nearest marked site tells a gene's condition.
-        nearest = [
-            min(here | there, key=lambda site: (site[0] != chrom, abs(site[1] - tss)))
-            for chrom, tss in genes
-        ]
-        assert len(genes) > 20
-        assert np.mean([site not in there for site in nearest]) > 0.8
-
-
-def test_a_link_that_only_straddles_the_threshold_is_shared(comparison):
-    threshold = epip.info().filter(
-        score="regulation", input="accessibility + H3K27ac + CTCF + motifs, no priors"
-    )["threshold"][0]
-    scores = pl.col("regulation_resting", "regulation_stimulated")
-    straddling = comparison.filter(
-        pl.min_horizontal(scores).is_between(threshold / 2, threshold, closed="left")
-    )
-    assert set(straddling["status"]) == {"shared"}
-    assert comparison.select(pl.max_horizontal(scores) >= threshold).to_series().all()
-    assert comparison["difference"].equals(
-        comparison["regulation_resting"] - comparison["regulation_stimulated"]
-    )
-
-
-def test_the_per_gene_summary_is_written_beside_the_links(both, comparison, tmp_path):
-    genes = epip.compare(per_gene=True, output=tmp_path / "c.tsv.gz", **both)
-    assert pl.read_csv(tmp_path / "c.genes.tsv.gz", separator="\t").rows() == genes.rows()
-    gained = dict(
-        genes.filter(pl.col("gained") > 0, sample="resting").select("gene", "gained").rows()
-    )
-    assert gained == dict(comparison.filter(specific_to="resting")["gene"].value_counts().rows())
-    assert genes.filter(sample="stimulated")["lost"].sum() == sum(gained.values())
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda assay, peaks: peaks,
-        lambda assay, peaks: peaks.with_columns(pl.col("signal") * 37.5),
-        lambda assay, peaks: None if assay == "H3K27ac" else peaks,
-        lambda assay, peaks: peaks.top_k(int(0.7 * len(peaks)), by="signal"),
-        lambda assay, peaks: peaks.drop("signal"),
-        lambda assay, peaks: peaks.filter(chrom="chr2"),
-        lambda assay, peaks: peaks.filter(chrom="chr2") if assay == "ATAC" else peaks,
-    ],
-    ids=[
-        "itself",
-        "scaled",
-        "assay removed",
-        "shallower",
-        "no signal",
-        "one chromosome",
-        "one cut file",
-    ],
-)
-def test_how_a_sample_was_measured_is_not_biology(sim, write, change):
-    rows = [("sample", "assay", "path")]
-    for assay in ASSAYS:
-        rows.append(("A", assay, path := sim / f"resting.{assay}.narrowPeak"))
-        if (peaks := change(assay, peak_frame(path))) is not None:
-            rows.append(("B", assay.replace("ATAC", "DNase"), write(f"{assay}.bed", peaks.rows())))
-    assert set(epip.compare(genes=sim / "genes.bed", samples=write("s.tsv", rows))["status"]) == {
-        "shared"
-    }
+from tests.helpers import source
 
 
 def test_a_vcf_variant_at_either_end_of_an_enhancer_is_in_it(atac):

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from epip.analysis.comparable import common_assays, on_common_assays
+from epip.analysis.comparing.comparable import common_assays
+from epip.analysis.comparing.conditions import Condition
+from epip.analysis.comparing.experiment import Experiment
 from epip.dataset.candidates import (
     candidate_enhancers,
     pairs_in_reach,
@@ -40,28 +42,29 @@ def check_locus(dataset: Dataset, text: str) -> None:
 
 
 class LocusScorer:
-    """Scores a locus in each sample. Several samples are scored on the assays they share."""
+    """Scores a locus in each condition. Several are scored on the assays they share."""
 
     def __init__(
         self,
         dataset: Dataset,
         model: Model,
-        samples: Sequence[LoadedSample],
+        conditions: Sequence[Condition],
         score: str | None = None,
     ) -> None:
         self._dataset, self._rule = dataset, method_named(model.method).pair_rule
         self._score = model.main_score(score)
-        self._samples = list(samples)
-        self._are_alike = len(samples) > 1 and bool(common_assays(samples))
-        if self._are_alike:
-            self._samples = on_common_assays(samples, Journal("plot"))
+        self._samples = samples = [condition.pooled() for condition in conditions]
+        self._experiment = None
+        if len(samples) > 1 and common_assays(samples):
+            self._experiment = Experiment.of(conditions, Journal("plot"))
+            self._samples = self._experiment.alike
         quiet = Journal("plot", quiet=True)
         self._enhancers = [candidate_enhancers(dataset, replace(e, journal=quiet)) for e in samples]
         self._scorers = [scorer_for(model, sample) for sample in self._samples]
 
     def announce(self) -> None:
         """Samples on common assays all read alike, so the first speaks for them."""
-        for scorer in self._scorers[: 1 if self._are_alike else None]:
+        for scorer in self._scorers[: 1 if self._experiment else None]:
             scorer.announce()
 
     def locus(self, text: str) -> tuple[Locus, pl.DataFrame]:
@@ -87,17 +90,27 @@ class LocusScorer:
             SamplePanel(
                 sample.name,
                 region.overlapping(own).select(
-                    "start", "end", "tss", score=score, call=f"{score}_call"
+                    "start",
+                    "end",
+                    "tss",
+                    score=score,
+                    call=f"{score}_call",
+                    specific=self._is_higher(region.overlapping(own), index),
                 ),
                 _tracks(sample, region),
             )
-            for sample, own in zip(self._samples, links, strict=True)
+            for index, (sample, own) in enumerate(zip(self._samples, links, strict=True))
         ]
         genes = region.overlapping(reference.genes).with_columns(
             is_focus=pl.col("gene").eq_missing(focus),
             is_linked=pl.col("gene_id").is_in(called["gene_id"].implode()),
         )
         return Locus(region, score, panels, genes, focus), region.overlapping(every).drop("_name")
+
+    def _is_higher(self, links: pl.DataFrame, index: int) -> pl.Series:
+        if self._experiment is None:
+            return pl.repeat(False, len(links), eager=True)
+        return pl.Series(self._experiment.changes(links).higher[:, index])
 
     def _links(self, index: int, reach: Region, promoters: pl.DataFrame) -> pl.DataFrame:
         scorer, name = self._scorers[index], self._samples[index].name

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from epip.analysis.comparable import common_assays
-from epip.analysis.comparison import Comparison, compare_samples
+from epip.analysis.comparing.comparable import common_assays
+from epip.analysis.comparing.comparison import Comparison, compare_samples
+from epip.analysis.comparing.conditions import conditions_of
 from epip.analysis.loci import MAX_SAMPLES, LocusScorer
 from epip.arrays import Ints
 from epip.dataset.candidates import candidate_pairs
@@ -17,11 +18,11 @@ from epip.methods.links import links_table
 from epip.methods.model import Model
 from epip.methods.registry import method_named, scorer_for
 from epip.pairs import Pairs
+from epip.plotting.comparison import comparison_figure
 from epip.plotting.distributions import (
     DISTANCE_EDGES,
     SCORE_EDGES,
     Histograms,
-    comparison_figure,
     distribution_figure,
 )
 from epip.plotting.figures import data_url
@@ -51,12 +52,12 @@ def page_content(
     top = pl.concat(survey.top for survey in surveys).sort(
         model.main_score(), descending=True, maintain_order=True
     )
-    comparison = None
-    if len(samples) > 1 and common_assays(samples):
+    conditions, comparison = conditions_of(dataset.samples, samples), None
+    if len(conditions) > 1 and common_assays([condition.pooled() for condition in conditions]):
         comparison = compare_samples(dataset, model, samples)
-    elif len(samples) > 1:
+    elif len(conditions) > 1:
         log.warning("the samples have no assay in common, so the report does not compare them")
-    scorer = LocusScorer(dataset, model, samples[:MAX_SAMPLES])
+    scorer = LocusScorer(dataset, model, conditions[:MAX_SAMPLES])
     scores = sorted(model.targets, reverse=True)
     histograms = {name: {s.facts["name"]: s.histograms[name] for s in surveys} for name in scores}
     content = {
@@ -132,15 +133,15 @@ def _survey(dataset: Dataset, model: Model, sample: LoadedSample) -> _Survey:
 
 def _comparison_section(found: Comparison) -> dict[str, Any]:
     # With two samples, one's losses only repeat the other's gains.
-    changed = pl.col("net") > 0 if len(found.samples) == 2 else pl.col("net") != 0
+    changed = pl.col("change") > 0 if len(found.experiment.names) == 2 else pl.col("change") != 0
     return {
         "score": found.score,
         "links": len(found.links),
         "specific": (found.links["status"] == "specific").sum(),
         "genes": found.genes.filter(changed).head(_TOP_GENE_ROWS).to_dicts(),
-        "picture": data_url(
-            comparison_figure(found.links, found.score, found.samples, found.threshold)
-        ),
+        "picture": data_url(comparison_figure(found.picture())),
+        "tests": found.experiment.tests,
+        "warnings": found.experiment.journal.warnings,
     }
 
 
@@ -153,7 +154,7 @@ def _notable_genes(top: pl.DataFrame, comparison: Comparison | None) -> list[str
     )
     genes = counted["gene_id"].to_list()
     if comparison is not None:
-        gains = comparison.genes.filter(pl.col("net") > 0).unique(
+        gains = comparison.genes.filter(pl.col("change") > 0, pl.col("links") > 0).unique(
             "sample", keep="first", maintain_order=True
         )
         genes = [*gains["gene_id"], *genes]

@@ -1,18 +1,24 @@
 """`epip compare`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
-from epip.analysis.comparison import compare_samples
+from epip.analysis.comparing.comparison import compare_samples
+from epip.analysis.comparing.supplied import Supplied
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
 from epip.io.output.destination import Output
 from epip.io.output.links import Format
+from epip.io.source import Input, PathLike, Source
 from epip.methods.loading import ModelChoice
 from epip.methods.model import Target
+from epip.plotting.comparison import comparison_figure
+from epip.plotting.figures import image_format, save_figure
+from epip.progress import log
 
 
 def compare(
@@ -20,31 +26,57 @@ def compare(
     model: ModelChoice = None,
     by: Target | None = None,
     per_gene: bool = False,
+    differential_peaks: Input | None = None,
+    differential_genes: Input | None = None,
+    up_in: str | None = None,
     output: Output = None,
+    plot: PathLike | None = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
 ) -> pl.DataFrame:
-    """Class the links that any sample calls as `shared` or `specific`.
+    """Class the links that any condition calls as `specific`, `shared` or `undetermined`.
 
     Args:
         model: A `Model` or its file; by default, the shipped model.
         by: The score that classes links; `regulation` by default.
-        per_gene: Return the links that each gene gained and lost instead.
+        per_gene: Return each gene's change instead.
+        differential_peaks: A DiffBind, DESeq2 or edgeR table of peaks, to stand in for the test.
+        differential_genes: Such a table of genes, to show beside their changes.
+        up_in: The condition in which a positive change in those tables is higher; by default,
+            the one that agrees with the peaks.
         output: A file for the links. One beside it, `<name>.genes.<suffix>`, gets the genes.
+        plot: A file for a picture of the comparison, ending in .png, .svg or .pdf.
         dataset: Inputs that were read before. Otherwise give `inputs`.
         **inputs: The fields of `epip.Inputs`.
 
     Returns:
-        The links with their score in every sample, or the genes.
+        The links with their score in every condition, or the genes.
     """
     call = ScoringCall.of("compare", model, dataset, inputs)
-    destination = call.destination(output)
+    peaks, genes = (
+        None if table is None else Source.of(table)
+        for table in (differential_peaks, differential_genes)
+    )
+    if peaks:
+        call = replace(call, dataset=call.dataset.also_reading("differential peaks", peaks))
+    if genes:
+        call = replace(call, dataset=call.dataset.also_reading("differential genes", genes))
+    if up_in is not None and not (peaks or genes):
+        log.warning("`up_in` is not used without `differential_peaks` or `differential_genes`")
+    destination, picture = call.destination(output), call.destination(plot)
+    if picture.path:
+        image_format(picture.path)
     Format.choose(destination.path)
     beside = call.destination(destination.path and _genes_path(destination.path))
     samples = call.load_samples()
-    found = compare_samples(call.dataset, call.model, samples, by)
-    record = call.record({"by": found.score}, (sample.journal for sample in samples))
-    record["comparison"] = found.journal.summary()
+    found = compare_samples(call.dataset, call.model, samples, by, Supplied(peaks, genes, up_in))
+    record = call.record(
+        {"by": found.score, "up_in": up_in}, (sample.journal for sample in samples)
+    )
+    record["comparison"] = found.experiment.journal.summary()
+    if picture.path:
+        with picture.open(lambda: record) as stream:
+            save_figure(comparison_figure(found.picture()), stream, image_format(picture.path))
     if destination.path is None:
         return destination.deliver(found.genes if per_gene else found.links, lambda: record)
     tables = (

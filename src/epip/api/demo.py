@@ -37,12 +37,10 @@ def demo(output: PathLike = "epip-demo") -> pl.DataFrame:
     for name, text in texts.items():
         with replacing(folder / name) as stream:
             stream.write(text.encode())
-    sheet = pl.read_csv(texts["samples.tsv"].encode(), separator="\t")
-    peaks = sheet.filter(pl.col("assay") != "loops").with_columns(
-        path=f"{folder}/" + pl.col("path")
-    )
     dataset = Dataset(
-        genes=folder / "genes.bed", samples=peaks, ctcf_motifs=folder / "ctcf_motifs.bed"
+        genes=folder / "genes.bed",
+        samples=folder / "samples.tsv",
+        ctcf_motifs=folder / "ctcf_motifs.bed",
     )
     made = {
         "links": folder / "links.tsv",

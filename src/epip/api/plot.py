@@ -5,6 +5,7 @@ from typing import Unpack, overload
 import polars as pl
 from matplotlib.figure import Figure
 
+from epip.analysis.comparing.conditions import conditions_of
 from epip.analysis.loci import MAX_SAMPLES, LocusScorer, check_locus
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
@@ -63,13 +64,15 @@ def plot(
     call = ScoringCall.of("plot", model, dataset, inputs)
     destination = call.destination(output)
     form = image_format(destination.path) if destination.path else None
-    if (count := len(call.dataset.samples)) > MAX_SAMPLES:
+    if (count := len({s.condition or s.name for s in call.dataset.samples})) > MAX_SAMPLES:
         raise EpipError(
             f"{count} samples do not fit one plot. Choose up to {MAX_SAMPLES} with `cells`."
         )
     check_locus(call.dataset, locus)
     samples = call.load_samples()
-    scorer = LocusScorer(call.dataset, call.model, samples, score)
+    scorer = LocusScorer(
+        call.dataset, call.model, conditions_of(call.dataset.samples, samples), score
+    )
     scorer.announce()
     drawing, links = scorer.locus(locus)
     figure, called = locus_figure(drawing), links[f"{drawing.score}_call"].sum()

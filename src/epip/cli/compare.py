@@ -12,11 +12,30 @@ def compare(
         option("The score that classes links; regulation by default."),
     ] = None,
     per_gene: Annotated[
-        bool, option("Print the genes' gains and losses, not the links. With -o, both are written.")
+        bool, option("Print the genes' changes, not the links. With -o, both are written.")
     ] = False,
+    differential_peaks: Annotated[
+        str | None, option("A DiffBind, DESeq2 or edgeR table of peaks, to stand in for the test.")
+    ] = None,
+    differential_genes: Annotated[
+        str | None, option("Such a table of genes, to show beside their changes.")
+    ] = None,
+    up_in: Annotated[
+        str | None, option("The condition in which a positive change in those tables is higher.")
+    ] = None,
+    plot: Annotated[str | None, option("Draw the comparison in this .png, .svg or .pdf.")] = None,
     model: ModelFile = None,
     inputs: InputOptions = NO_INPUTS,
 ) -> None:
-    """Class links as shared by samples or specific to some."""
-    keywords = inputs.keywords()
-    epip.compare(output=destination(output), by=by, per_gene=per_gene, model=model, **keywords)
+    """Find the links and genes that differ between conditions."""
+    epip.compare(
+        output=destination(output),
+        by=by,
+        per_gene=per_gene,
+        differential_peaks=differential_peaks,
+        differential_genes=differential_genes,
+        up_in=up_in,
+        plot=plot,
+        model=model,
+        **inputs.keywords(),
+    )

@@ -19,7 +19,7 @@ _REGULAR = (
     *("samples", "pairs", "assembly", "min_distance", "ctcf_motifs", "fasta", "panel", "synteny"),
     *("threads", "scheduler", "model", "format", "enhancer", "labels", "cutoffs", "resolution"),
     *("normalization", "split", "folds", "repeats", "test_cutoffs", "external", "specific"),
-    *("trees", "orders", "gene_types"),
+    *("trees", "orders", "gene_types", "up_in", "differential_peaks", "differential_genes"),
 )
 OPTIONS = {name: "--" + name.replace("_", "-") for name in _REGULAR} | _IRREGULAR
 

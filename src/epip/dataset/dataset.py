@@ -17,7 +17,7 @@ from epip.genome.assemblies import standard_name
 from epip.genome.gene_types import ALL, of_types
 from epip.genome.reference import Reference
 from epip.io.formats.pair_table import PairTable, read_pair_table
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.peaks import read_region_columns, read_regions
 from epip.io.output.destination import Destination, Output
 from epip.io.provenance import Provenance
 from epip.io.source import Source
@@ -132,6 +132,10 @@ class Dataset:
 
     def also_reading(self, role: str, source: Source) -> "Dataset":
         return self._with(_files={**self._files, role: source})
+
+    def enhancer_columns(self) -> pl.DataFrame | None:
+        """Every column of the argument `enhancers`."""
+        return None if self.enhancers is None else read_region_columns(self._files["enhancers"])
 
     def destination(self, output: Output, also_read: Iterable[Source] = ()) -> Destination:
         return Destination.of(output, [*(source for _, source in self.sources()), *also_read])

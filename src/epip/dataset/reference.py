@@ -111,9 +111,9 @@ def _recognise(
         for source in sample.files.get(assay, ())
     ]
     fault = None
-    for sample, assay, source in telling[:_FILES_TRIED]:
+    for _, assay, source in telling[:_FILES_TRIED]:
         try:
-            peaks = read_sample_file(sample, source)
+            peaks = read_sample_file(source)
         except EpipError as error:  # In a batch, one faulty sample stops no other.
             fault = fault or error
             continue

@@ -55,8 +55,13 @@ def _from_tracks(tracks: TrackFiles, names: list[str]) -> list[Sample]:
 
 
 def chosen_samples(samples: Sequence[Sample], names: list[str]) -> list[Sample]:
+    """A name is a sample's, or stands for all the samples of a condition."""
     by_key = {name_key(sample.name): sample for sample in samples}
+    chosen: dict[str, Sample] = {}
     for name in names:
-        if name_key(name) not in by_key:
+        key = name_key(name)
+        named = [s for s in samples if name_key(s.condition or "") == key]
+        if not named and key not in by_key:
             raise unknown("sample", name, (sample.name for sample in samples))
-    return [by_key[key] for key in dict.fromkeys(map(name_key, names))] or list(samples)
+        chosen |= {sample.name: sample for sample in named or [by_key[key]]}
+    return list(chosen.values()) or list(samples)

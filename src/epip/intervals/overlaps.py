@@ -115,6 +115,16 @@ def overlaps_any(table: pl.DataFrame, other: pl.DataFrame) -> Bools:
     return hit
 
 
+def overlapping_rows(table: pl.DataFrame, other: pl.DataFrame) -> tuple[Ints, Ints]:
+    """Every overlap of two `chrom start end` tables, as a row of each."""
+    found = [np.zeros((2, 0), np.int64)]
+    for numbers, rows, others in shared_chromosomes(table, other.with_row_index("_other")):
+        ours, theirs = Intervals.of(others).join(Intervals.of(rows))
+        found.append(np.array([numbers[ours], others["_other"].to_numpy()[theirs]], np.int64))
+    ours, theirs = np.concatenate(found, axis=1)
+    return ours, theirs
+
+
 def with_clusters(table: pl.DataFrame) -> pl.DataFrame:
     """Add `cluster`, which within a chromosome is shared by rows that overlap in a chain."""
     return pl.concat(

@@ -42,6 +42,10 @@ class Source:
     frame: pl.DataFrame | None = field(default=None, repr=False, compare=False)
     frame_sha256: str | None = None
     """Tells frames apart."""
+    column: str | None = None
+    """The heading of the signal, in a table that several samples share."""
+    columns: tuple[str, ...] = ()
+    """All the headings that are read from that table."""
 
     @classmethod
     def of(cls, given: "Input") -> "Source":
@@ -134,7 +138,8 @@ class Source:
 
     def entry(self, role: str) -> dict[str, str]:
         """This input's line in a provenance record."""
-        return {"role": role, "file": self.name, "sha256": self.sha256}
+        column = {"column": self.column} if self.column else {}
+        return {"role": role, "file": self.name, **column, "sha256": self.sha256}
 
 
 Input: TypeAlias = PathLike | pl.DataFrame | PandasFrame | Source

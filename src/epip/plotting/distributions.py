@@ -1,10 +1,9 @@
-"""Histograms of scores and distances, and one sample's scores against another's."""
+"""Histograms of scores and distances."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
@@ -14,7 +13,6 @@ from epip.plotting.figures import GREY, clipped, colour, styled
 SCORE_EDGES = np.linspace(0, 1, 41)
 DISTANCE_EDGES = np.logspace(2, 7, 41)
 _LEGEND_LIMIT = 8
-_POINTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -66,36 +64,4 @@ def distribution_figure(by_score: Mapping[str, Mapping[str, Histograms]]) -> Fig
         right.xaxis.set_minor_formatter(NullFormatter())
         if 1 < len(samples) <= _LEGEND_LIMIT:
             right.legend(lines, list(map(clipped, samples)))
-    return figure
-
-
-@styled()
-def comparison_figure(
-    links: pl.DataFrame, score: str, names: Sequence[str], threshold: float
-) -> Figure:
-    """The first two samples' scores for the same links."""
-    figure = Figure((4.4, 4.2), layout="constrained")
-    axes = figure.add_subplot()
-    shown = links.gather_every(len(links) // _POINTS + 1)
-    first, second = (shown[f"{score}_{name}"].to_numpy() for name in names[:2])
-    specific = (shown["status"] == "specific").to_numpy()
-    groups = {
-        "shared": (~specific, GREY),
-        f"specific, higher in {clipped(names[0])}": (specific & (first > second), colour(0)),
-        f"specific, higher in {clipped(names[1])}": (specific & (first <= second), colour(1)),
-    }
-    size = 3 if len(shown) > 3_000 else 10
-    for label, (rows, tone) in groups.items():
-        axes.scatter(
-            first[rows], second[rows], s=size, color=tone, alpha=0.5, linewidths=0, label=label
-        )
-    for draw in (axes.axvline, axes.axhline):
-        draw(threshold, color=GREY, linestyle=":", linewidth=0.9)
-    axes.set(
-        xlabel=f"{score} in {clipped(names[0])}",
-        ylabel=f"{score} in {clipped(names[1])}",
-        xlim=(0, 1),
-        ylim=(0, 1),
-    )
-    figure.legend(loc="outside upper left", markerscale=(30 / size) ** 0.5, handletextpad=0.1)
     return figure

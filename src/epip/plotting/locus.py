@@ -29,7 +29,7 @@ _HIGHLIGHT = "#F4E9C8"
 class SamplePanel:
     name: str
     links: pl.DataFrame
-    """`start end tss score call`."""
+    """`start end tss score call specific`, the last being whether the enhancer is higher here."""
     tracks: dict[str, pl.DataFrame]
     """`start end signal`, where 1 is a strong peak for that file."""
 
@@ -79,7 +79,7 @@ def locus_figure(locus: Locus) -> Figure:
     title = f"Links to {clipped(locus.focus)}" if locus.focus else "Links"
     figure.text(_LEFT / _WIDTH, 1 - 0.27 / total, title, fontsize=12, fontweight="bold")
     figure.text(_LEFT / _WIDTH, 1 - 0.46 / total, clipped(str(locus.region), 50), color=GREY)
-    _draw_legend(figure, locus.score, total)
+    _draw_legend(figure, locus, total)
     return figure
 
 
@@ -88,16 +88,19 @@ def _arc_style(score: float, tone: str) -> dict[str, Any]:
 
 
 _UNCALLED: dict[str, Any] = {"color": to_rgba(GREY, 0.45), "linewidth": 0.5}
+_SPECIFIC: dict[str, Any] = {"color": INK, "marker": "D", "markersize": 2.8, "linestyle": "none"}
 
 
 def _draw_arcs(axes: Axes, panel: SamplePanel, region: Region, tone: str) -> None:
     angle = np.linspace(0, np.pi, 80)
-    for start, end, tss, score, call in panel.links.sort("score").iter_rows():
+    for start, end, tss, score, call, specific in panel.links.sort("score").iter_rows():
         site = (start + end) / 2
         height = 0.92 * min(abs(site - tss) / (0.7 * (region.end - region.start)), 1) ** 0.45
         style = _arc_style(score, tone) if call else _UNCALLED
         x = (site + tss) / 2 + (site - tss) / 2 * np.cos(angle)
         axes.add_line(Line2D(x, height * np.sin(angle), **style))
+        if call and specific:
+            axes.add_line(Line2D([site], [0], clip_on=False, zorder=5, **_SPECIFIC))
     axes.set_ylim(0, 1)
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.text(
@@ -198,8 +201,10 @@ def _draw_genes(
     axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: f"{at / 1e6:.{decimals}f} Mb"))
 
 
-def _draw_legend(figure: Figure, score: str, height: float) -> None:
+def _draw_legend(figure: Figure, locus: Locus, height: float) -> None:
+    any_specific = any((p.links["call"] & p.links["specific"]).any() for p in locus.panels)
     styles = {
+        **({"specific": _SPECIFIC} if any_specific else {}),
         "nearly called": _UNCALLED,
         **{f"{level}": _arc_style(level, INK) for level in (0.3, 0.6, 0.9)},
     }
@@ -208,8 +213,8 @@ def _draw_legend(figure: Figure, score: str, height: float) -> None:
     figure.legend(
         lines,
         list(styles),
-        title=f"{score} score",
-        ncols=4,
+        title=f"{locus.score} score",
+        ncols=len(styles),
         loc="upper right",
         bbox_to_anchor=corner,
         fontsize=7.5,

@@ -1,5 +1,6 @@
 """A cluster's peaks, from a table with a column of signal for each cluster."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -18,13 +19,12 @@ _BELOW_THOSE = 0.8
 
 
 def cluster_peaks(source: Source, cluster: str) -> Peaks:
-    table, floors = _table_and_floors(source, source.sha256)
-    peaks = (
-        table[:, :3].with_columns(signal=table[cluster]).filter(pl.col("signal") > floors[cluster])
-    )
+    table, floors = _table_and_floors(replace(source, column=None), source.sha256)
+    column = table[:, :3].with_columns(value=table[cluster])
+    peaks = column.rename({"value": "signal"}).filter(pl.col("signal") > floors[cluster])
     if peaks.is_empty():
         raise input_error(source, f"cluster {cluster} has no positive signal", "Remove its column")
-    return Peaks.of(peaks)
+    return replace(Peaks.of(peaks), column=column)
 
 
 @lru_cache(maxsize=1)

@@ -21,25 +21,29 @@ def is_expressed(expression: pl.DataFrame) -> pl.Series:
 
 def expression_by_gene(sources: Sequence[Source], reference: Reference) -> pl.DataFrame:
     """`level idr` for each gene, by its id (with or without the version) or else its symbol."""
-    genes = reference.genes
-
-    def key(column: str) -> pl.Expr:
-        return pl.col(column).str.to_uppercase().str.replace(_ENSEMBL_VERSION, "${1}").alias("key")
-
     # Within a file the highest of a repeated symbol counts; across replicates, the mean.
     files = (
-        read_expression(s).group_by(key("gene")).agg(pl.max("level"), pl.min("idr"))
+        read_expression(s).group_by(gene_key("gene")).agg(pl.max("level"), pl.min("idr"))
         for s in sources
     )
     table = pl.concat(files).group_by("key").agg(pl.mean("level", "idr"))
+    return by_gene(table, reference.genes, sources[0]).select("level", "idr")
+
+
+def gene_key(column: str) -> pl.Expr:
+    return pl.col(column).str.to_uppercase().str.replace(_ENSEMBL_VERSION, "${1}").alias("key")
+
+
+def by_gene(table: pl.DataFrame, genes: pl.DataFrame, source: Source) -> pl.DataFrame:
+    """For each gene, the row of `table` with its `key`; nulls where there is none."""
     spellings = (
-        pl.when(key(column).is_in(table["key"].implode())).then(key(column))
+        pl.when(gene_key(column).is_in(table["key"].implode())).then(gene_key(column))
         for column in ("gene_id", "gene", "name")
     )
     found = genes.select(key=pl.coalesce(spellings)).join(
         table, on="key", how="left", maintain_order="left"
     )
-    if len(genes) and found["level"].is_null().all():
+    if len(genes) and found["key"].is_null().all():
         problem = f"none of its genes is in the gene file, which has names like {genes['gene'][0]}"
-        raise input_error(sources[0], problem, "Name genes by the same symbols or ids in both")
-    return found.select("level", "idr")
+        raise input_error(source, problem, "Name genes by the same symbols or ids in both")
+    return found

@@ -10,7 +10,7 @@ import polars as pl
 from epip.execution.workers import Workers
 from epip.genome.reference import Reference
 from epip.io.formats.loops import read_loops
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.peaks import Peaks, read_regions
 from epip.io.source import Source
 from epip.progress import Journal
 from epip.samples.checks import Quality, check_assay, check_regions
@@ -36,6 +36,8 @@ class LoadedSample:
 
     # Evidence about positions.
     tracks: Tracks = field(default_factory=dict)
+    replicates: dict[str, dict[Source, Peaks]] = field(default_factory=dict)
+    """The files that each track was merged from, unless a bigWig gave its signal."""
     enhancers: pl.DataFrame | None = None
     chromhmm: pl.DataFrame | None = None
     """The segments in an enhancer state."""
@@ -83,6 +85,12 @@ def load_sample(
         for role, read in _READERS.items()
         if role in sample.files
     }
+    for assay in sample.assays:
+        called = {
+            s: peaks for s in sample.files[assay] if (peaks := files[s]) and not peaks.is_coverage
+        }
+        if len(called) == len(sample.files[assay]):
+            slots.setdefault("replicates", {})[assay] = called
     return LoadedSample(sample.name, reference, journal, workers, quality, tracks=tracks, **slots)
 
 

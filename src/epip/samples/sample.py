@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from epip.errors import EpipError, shorten
 from epip.io.source import Source
@@ -18,9 +18,10 @@ class Sample:
     name: str
     files: Mapping[str, tuple[Source, ...]]
     """By role: an assay, `loops`, `expression` and so on. Several files are replicates."""
-    cluster: str | None = None
-    """The column that holds this sample, if its peaks come from a table of clusters."""
-
+    condition: str | None = None
+    """Samples of one condition are replicates."""
+    batches: Mapping[Source, str] = field(default_factory=dict)
+    """The donor or day of each file, for paired designs."""
     is_built_in: bool = False
 
     @classmethod

@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from epip.errors import EpipError, input_error
+from epip.errors import EpipError, input_error, shorten
 from epip.io.formats.peaks import cluster_names
 from epip.io.source import Source, as_path
 from epip.io.tables.layout import Column
 from epip.io.tables.table import read_table
 from epip.progress import log
-from epip.samples.assays import find_role, parse_role
+from epip.samples.assays import ASSAYS, find_role, parse_role
 from epip.samples.sample import Sample, name_key
 
 MAX_SHEET_ROWS = 100_000
@@ -25,7 +26,19 @@ _IN_FOLDER = re.compile(
     r"feature_(?P<cell>.+)_(?P<mark>[^_]+)_peaks\.(bed|narrowPeak|broadPeak)(\.gz)?", re.IGNORECASE
 )
 
-Entry = tuple[str, str, Source]
+_OPTIONAL = {
+    "column": ("column", "signal_column"),
+    "condition": ("condition", "conditions"),
+    "batch": ("batch",),
+}
+
+
+class Entry(NamedTuple):
+    sample: str
+    role: str
+    source: Source
+    condition: str | None = None
+    batch: str | None = None
 
 
 def read_sheet(sheet: Source) -> list[Sample]:
@@ -38,9 +51,23 @@ def read_sheet(sheet: Source) -> list[Sample]:
     entries: list[Entry] = []
     faults: list[str] = []
     columns = (table.cells(column.name) for column in _COLUMNS)
-    for line, name, assay, path in zip(table.lines, *columns, strict=True):
-        entry, problems = _check_row(name, assay, path, sheet)
-        entries += entry
+    optional = (
+        [None] * len(table) if (at := table.find(*headings)) is None else table.cells(at)
+        for headings in _OPTIONAL.values()
+    )
+    conditions: dict[str, str] = {}
+    for line, name, assay, path, column, condition, batch in zip(
+        table.lines, *columns, *optional, strict=True
+    ):
+        found, problems = _check_row(name, assay, path, column, sheet)
+        entries += (entry._replace(condition=condition, batch=batch) for entry in found)
+        if name and condition:
+            first = conditions.setdefault(name_key(name), condition)
+            if name_key(first) != name_key(condition):
+                problems.append(
+                    f"{shorten(name)} is in condition {shorten(condition)}, but earlier in "
+                    f"{shorten(first)}. Give each sample a name of its own."
+                )
         faults += (f"{sheet.unit} {line}: {problem}" for problem in problems)
         if len(faults) >= _FAULTS_SHOWN:
             faults.append(f"The rows after line {line} were not checked.")
@@ -59,7 +86,8 @@ def cluster_samples(source: Source, assay: str) -> list[Sample]:
     names = cluster_names(source)
     if len({name_key(name) for name in names}) < len(names):
         raise input_error(source, "two clusters have the same name", "Rename one")
-    return [replace(Sample.of(name, [(assay, source)]), cluster=name) for name in names]
+    table = replace(source, columns=tuple(names))
+    return [Sample.of(name, [(assay, replace(table, column=name))]) for name in names]
 
 
 def read_folder(folder: Source) -> list[Sample]:
@@ -70,7 +98,7 @@ def read_folder(folder: Source) -> list[Sample]:
     for path in sorted(as_path(folder.name).rglob("*")):
         if name := _IN_FOLDER.fullmatch(path.name):
             if role := find_role(name["mark"]):
-                entries.append((name["cell"], role, Source.of(path)))
+                entries.append(Entry(name["cell"], role, Source.of(path)))
             else:
                 log.warning("%s is left out: epip has no use for %s", path, name["mark"])
     if not entries:
@@ -80,10 +108,10 @@ def read_folder(folder: Source) -> list[Sample]:
 
 
 def _check_row(
-    name: str | None, assay: str | None, path: str | None, sheet: Source
+    name: str | None, assay: str | None, path: str | None, column: str | None, sheet: Source
 ) -> tuple[list[Entry], list[str]]:
     cells = {"sample": name, "assay": assay, "path": path}
-    problems = [f"no {column}. Fill it in." for column, cell in cells.items() if cell is None]
+    problems = [f"no {heading}. Fill it in." for heading, cell in cells.items() if cell is None]
     role = source = None
     try:
         role = assay and parse_role(assay)
@@ -93,12 +121,36 @@ def _check_row(
         source = path and sheet.beside(path)
     except EpipError as error:
         problems.append(f"{error} It is relative to the sheet.")
-    return ([(name, role, source)] if name and role and source else []), problems
+    if column and role and role not in (*ASSAYS, "expression"):
+        problems.append(f"a file of {role} has no column to choose. Leave the cell empty.")
+    if not (name and role and source):
+        return [], problems
+    return [Entry(name, role, replace(source, column=column))], problems
 
 
-def _grouped(entries: Iterable[Entry]) -> list[Sample]:
-    files: dict[str, list[tuple[str, Source]]] = defaultdict(list)
-    spellings: dict[str, str] = {}
-    for name, role, source in entries:
-        files[spellings.setdefault(name_key(name), " ".join(name.split()))].append((role, source))
-    return [Sample.of(name, entries) for name, entries in files.items()]
+def _grouped(entries: Sequence[Entry]) -> list[Sample]:
+    columns = defaultdict(set)
+    for entry in entries:
+        if entry.source.column:
+            columns[entry.role, entry.source.name].add(entry.source.column)
+    rows: dict[str, list[Entry]] = defaultdict(list)
+    names, conditions = _Spellings(), _Spellings()
+    for entry in entries:
+        if entry.source.column:
+            shared = tuple(sorted(columns[entry.role, entry.source.name]))
+            entry = entry._replace(source=replace(entry.source, columns=shared))
+        rows[names.first(entry.sample)].append(entry)
+    return [
+        replace(
+            Sample.of(name, [(entry.role, entry.source) for entry in own]),
+            condition=next((conditions.first(e.condition) for e in own if e.condition), None),
+            batches={entry.source: name_key(entry.batch) for entry in own if entry.batch},
+        )
+        for name, own in rows.items()
+    ]
+
+
+class _Spellings(dict[str, str]):
+    def first(self, name: str) -> str:
+        """The way that this name was first written."""
+        return self.setdefault(name_key(name), " ".join(name.split()))

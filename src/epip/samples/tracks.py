@@ -1,7 +1,7 @@
 """Read a sample's assays into one table of peaks each."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -32,7 +32,7 @@ _IN_ONE_SEX = ("chrY", "chrW")
 def read_files(sample: Sample, map_files: Mapper = map) -> dict[Source, Peaks | None]:
     """The peaks in each of the sample's assay files; None for a bigWig."""
     sources = list(dict.fromkeys(s for assay in sample.assays for s in sample.files[assay]))
-    return dict(zip(sources, map_files(partial(read_sample_file, sample), sources), strict=True))
+    return dict(zip(sources, map_files(read_sample_file, sources), strict=True))
 
 
 def assemble_tracks(sample: Sample, files: dict[Source, Peaks | None], journal: Journal) -> Tracks:
@@ -85,10 +85,10 @@ def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, froz
     return {chrom: missing for chrom, missing in gaps.items() if missing}
 
 
-def read_sample_file(sample: Sample, source: Source) -> Peaks | None:
+def read_sample_file(source: Source) -> Peaks | None:
     """None for a bigWig. The last file is kept, because the first is read to tell its assembly."""
-    if sample.cluster is not None:
-        return cluster_peaks(source, sample.cluster)
+    if source.column is not None:
+        return cluster_peaks(source, source.column)
     return _read_version(source, source.sha256)
 
 

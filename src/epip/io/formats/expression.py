@@ -14,6 +14,8 @@ _LEVEL = Column("level", ("TPM", "RPKM", "FPKM", "expression", "value", "mean"),
 
 def read_expression(source: Source) -> pl.DataFrame:
     """`gene level idr`. A level of NA is null, and so is `idr` if the file has none."""
+    if source.column is not None:
+        return _column_of(source, source.column)
     table = read_table(source, (_GENE, _LEVEL))
     if table.header is None and table.width > 2:
         problem = f"{table.width} columns, and no heading says which holds the expression level"
@@ -24,3 +26,13 @@ def read_expression(source: Source) -> pl.DataFrame:
     ).with_columns(
         idr=pl.lit(None, pl.Float64) if idr is None else numbers(table, idr, required=False)
     )
+
+
+def _column_of(source: Source, heading: str) -> pl.DataFrame:
+    """One sample of a matrix. Read counts become counts per million."""
+    table = read_table(source, (Column(heading, numeric=True),))
+    level = numbers(table, table.headed(heading), required=False)
+    if (level == level.round()).all() and level.sum() > 1e6:
+        level = level / level.sum() * 1e6
+    genes = pl.DataFrame({"gene": table.text(table.find(*_GENE.keys) or 0), "level": level})
+    return genes.with_columns(idr=pl.lit(None, pl.Float64))

@@ -6,7 +6,7 @@ import polars as pl
 
 from epip.errors import input_error
 from epip.io.source import Source
-from epip.io.tables.cells import BED3, MISSING, coordinates, intervals, strands
+from epip.io.tables.cells import BED3, MISSING, as_given, coordinates, intervals, strands
 from epip.io.tables.layout import Column
 from epip.io.tables.table import Table, read_table
 
@@ -69,14 +69,5 @@ def read_pair_table(source: Source) -> PairTable:
     others = [at for at, name in enumerate(header) if at not in used and name]
     if len({header[at] for at in others}) < len(others):
         raise input_error(source, "two columns have the same heading", "Rename one")
-    carried = [table.values(at) if table.is_typed else _typed(table.cells(at)) for at in others]
+    carried = [as_given(table, at) for at in others]
     return PairTable(pairs, pl.DataFrame(carried), table)
-
-
-def _typed(cells: pl.Series) -> pl.Series:
-    """Numbers only where they would be written back as they came, so `007` stays text."""
-    for dtype in (pl.Int64, pl.Float64):
-        values = cells.cast(dtype, strict=False)
-        if values.cast(pl.String).eq_missing(cells).all():
-            return values
-    return cells

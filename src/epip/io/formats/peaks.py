@@ -10,6 +10,7 @@ from epip.io.formats.gff import is_gff
 from epip.io.source import Source
 from epip.io.tables.cells import (
     BED3,
+    as_given,
     holds_numbers,
     intervals,
     numbers,
@@ -60,6 +61,8 @@ class Peaks:
     """False if the file only tells presence; `signal` and `strength` are then 1."""
     is_coverage: bool = False
     """True for a bedGraph that tiles the genome, and so holds no peaks."""
+    column: pl.DataFrame | None = None
+    """`chrom start end value` for every row, closed ones too, if these are a table's column."""
 
     @classmethod
     def of(cls, table: pl.DataFrame) -> "Peaks":
@@ -121,10 +124,25 @@ def cluster_names(source: Source) -> list[str]:
 
 
 def read_cluster_table(source: Source) -> pl.DataFrame:
-    """`chrom start end`, then the signal of each cluster."""
+    """`chrom start end`, then the signal in each of the source's columns, or of each cluster."""
     table = read_table(source, BED3)
-    header, names = table.header or [], cluster_names(source)
-    return intervals(table).with_columns(numbers(table, header.index(name)) for name in names)
+    names = source.columns or cluster_names(source)
+    return intervals(table).with_columns(numbers(table, table.headed(n)).alias(n) for n in names)
+
+
+def read_region_columns(source: Source) -> pl.DataFrame:
+    """`chrom start end`, then whatever else the file has."""
+    table = _read(source)
+    header = table.header or ([""] * table.positions["end"] + ["", "name"])
+    others = {
+        (header[at] if at < len(header) else "") or f"column_{at + 1}": at
+        for at in range(table.width)
+        if at not in table.positions.values()
+    }
+    spans = intervals(table)
+    return spans.hstack(
+        [as_given(table, at).alias(n) for n, at in others.items() if n not in spans]
+    )
 
 
 def _read(source: Source) -> Table:

@@ -106,6 +106,18 @@ def strands(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
     return values.alias("strand")
 
 
+def as_given(table: Table, column: int) -> pl.Series:
+    """Numbers only where they would be written back as they came, so `007` stays text."""
+    if table.is_typed:
+        return table.values(column)
+    cells = table.cells(column)
+    for dtype in (pl.Int64, pl.Float64):
+        values = cells.cast(dtype, strict=False)
+        if values.cast(pl.String).eq_missing(cells).all():
+            return values
+    return cells
+
+
 def _counts_from_one(table: Table, span: pl.Series) -> bool:
     """HOMER, MACS's .xls and R's GRanges include both ends; the last two show it in a width."""
     if table.find("PeakID") is not None or (table.positions.get("chrom") == 1 and not table.header):

@@ -85,7 +85,8 @@ def _by_header(rows: NumberedRows, columns: Sequence[Column], separator: str) ->
         keys = [header_key(cell) for cell in cells]
         if all(any(key in keys for key in column.keys) for column in columns):
             header = cells[1:] if cells[0] == "#" and separator == WHITESPACE else cells
-            header = _with_row_names(header, [cells for _, cells in rows[index + 1 :]])
+            data = [cells for _, cells in rows[index + 1 :]]
+            header = _with_row_names(header, data, all(column.numeric for column in columns))
             keys = [header_key(cell) for cell in header]
             positions = {
                 column.name: next(keys.index(key) for key in column.keys if key in keys)
@@ -95,10 +96,11 @@ def _by_header(rows: NumberedRows, columns: Sequence[Column], separator: str) ->
     return None
 
 
-def _with_row_names(header: list[str], data: list[list[str]]) -> list[str]:
-    """R's write.table numbers the rows in a first column that has no header cell."""
+def _with_row_names(header: list[str], data: list[list[str]], may_be_words: bool) -> list[str]:
+    """R's write.table names or numbers the rows in a first column that has no header cell."""
     numbered = bool(data) and all(len(row) == len(header) + 1 and row[-1] for row in data)
-    if numbered and len({row[0] for row in data if row[0].isdigit()}) == len(data) > 1:
+    names = {row[0] for row in data if row and (may_be_words or row[0].isdigit())}
+    if numbered and len(names) == len(data) > 1:
         return ["", *header]
     return header
 

@@ -22,6 +22,7 @@ from epip.io.tables.text import first_lines, read_lines
 from epip.io.tables.typed import as_text, is_typed, open_typed
 
 MAX_COLUMNS = 5_000
+_HEADINGS_SHOWN = 30
 _NOT_DATA = r'^[\s,;|"]*$|^"?(?i:track|browser)[ \t]+\w+[ =]|^"?(?i:track)"?[\s,;]*$|^"?sep=.'
 _COMMENT = r'^\s*"?#'
 
@@ -59,6 +60,20 @@ class Table:
         """The position of the first of these headings that the file has."""
         keys = [header_key(cell) for cell in self.header or ()]
         return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
+
+    def headed(self, name: str) -> int:
+        """The position of a column that the user named."""
+        header = self.header or []
+        same = [at for at, cell in enumerate(header) if cell == name] or [
+            at for at, cell in enumerate(header) if header_key(cell) == header_key(name)
+        ]
+        if len(same) == 1:
+            return same[0]
+        if same:
+            raise input_error(self.source, f"two columns could be {shorten(name)}", "Rename one")
+        others = [cell for at, cell in enumerate(header) if at not in self.positions.values()]
+        remedy = f"Choose from {', '.join(others[:_HEADINGS_SHOWN])}" if others else "Add a header"
+        raise input_error(self.source, f"no column is headed {shorten(name)}", remedy)
 
     @property
     def is_typed(self) -> bool:

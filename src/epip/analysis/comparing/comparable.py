@@ -58,24 +58,6 @@ def common_chromosomes(samples: Sequence[LoadedSample]) -> set[str]:
     )
 
 
-def at_equal_depth(samples: Sequence[LoadedSample]) -> list[LoadedSample]:
-    """Each assay cut to its strongest peaks, as many as the shallowest sample has."""
-    shared = pl.col("chrom").is_in(common_chromosomes(samples))
-    depths = {
-        assay: min(len(s.tracks[assay].filter(shared)) for s in samples)
-        for assay in samples[0].tracks
-    }
-
-    def strongest(assay: str, peaks: pl.DataFrame) -> pl.DataFrame:
-        weakest = pl.col("strength").filter(shared).top_k(depths[assay]).min()
-        return peaks.filter(pl.col("strength") >= weakest) if depths[assay] else peaks
-
-    return [
-        replace(s, tracks={a: strongest(a, peaks) for a, peaks in s.tracks.items()})
-        for s in samples
-    ]
-
-
 def shared_enhancers(
     dataset: Dataset, samples: Sequence[LoadedSample], journal: Journal
 ) -> pl.DataFrame:
