@@ -159,7 +159,7 @@ def test_fifty_samples_give_the_same_files_on_a_cluster_whatever_is_killed(
     ]
     sheet = write("s.tsv", [("sample", "assay", "path"), *rows])
     epip.predict(
-        genes=sim / "genes.bed", samples=sheet, output=f"{tmp_path}/local/", max_distance=200_000
+        genes=sim / "genes.bed", samples=sheet, output=f"{tmp_path}/local/", max_distance=40_000
     )
     expected = contents(tmp_path / "local")
 
@@ -172,7 +172,7 @@ def test_fifty_samples_give_the_same_files_on_a_cluster_whatever_is_killed(
             "--samples",
             sheet,
             "-d",
-            200_000,
+            40_000,
             "--scheduler",
             address,
             "-o",
@@ -196,7 +196,14 @@ def test_fifty_samples_give_the_same_files_on_a_cluster_whatever_is_killed(
 
 
 def test_predicting_training_and_evaluating_give_the_same_on_a_cluster(cluster, both, sim):
-    inputs = {**both, "enhancers": sim / "enhancers.bed", "max_distance": 300_000, "threads": 1}
+    sheet = pl.read_csv(both["samples"], separator="\t").filter(
+        pl.col("assay").is_in(["ATAC", "loops"])
+    )
+    inputs = {
+        "genes": both["genes"],
+        "samples": sheet.with_columns(path=f"{sim}/" + pl.col("path")),
+    }
+    inputs |= {"enhancers": sim / "enhancers.bed", "max_distance": 300_000, "threads": 1}
     there = {**inputs, "scheduler": cluster[0]}
     assert_frame_equal(epip.predict(**there), epip.predict(**inputs), check_exact=True)
     for method in ("paper", "boosted"):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -34,11 +35,22 @@ def readme_commands():
     ]
 
 
-def test_the_tutorial(tmp_path):
+def test_the_tutorial(run, monkeypatch, tmp_path):
+    """epip's lines run in this process, which spares a dozen start-ups."""
+    monkeypatch.chdir(tmp_path)
+    printed = ""
+    for line in "".join(code_blocks("docs/tutorial.md", "sh")).replace("\\\n", "").splitlines():
+        program, *arguments = shlex.split(line)
+        if program == "epip":
+            done = run(*arguments)
+            assert done.status == 0, done.err
+            printed += done.out
+        elif program == "cd":
+            monkeypatch.chdir(*arguments)
+        else:
+            shell(line, Path.cwd())
     (script,) = code_blocks("docs/tutorial.md", "python")
-    printed = shell(
-        "".join(code_blocks("docs/tutorial.md", "sh")) + f"python <<'END'\n{script}END\n", tmp_path
-    )
+    exec(script, {})
     assert "SIM12" in printed
     assert [row[4] for row in rows_of(tmp_path / "tutorial/hits.tsv") if row[0] == "rs2"] == [
         "in no enhancer"

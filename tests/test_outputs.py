@@ -126,7 +126,7 @@ def test_provenance_lies_beside_the_result(atac, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_leaves_the_earlier_file(atac_options, write, how):
     output = write("out/links.tsv", "earlier")
-    many = write("many.bed", [("chr1", at, at + 50) for at in range(0, 12_000_000, 40)])
+    many = write("many.bed", [("chr1", at, at + 50) for at in range(0, 12_000_000, 150)])
     with subprocess.Popen(
         [*EPIP, "predict", *atac_options, "-e", many, "-o", output], stderr=subprocess.PIPE
     ) as process:

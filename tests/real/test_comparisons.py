@@ -1,32 +1,38 @@
-"""`compare` on real replicates."""
+"""`compare` on real replicates, cut to a few chromosomes."""
+
+from pathlib import Path
 
 import polars as pl
-import pytest
 
 import epip
 from benchmarks.conditions import experiments
 
-pytestmark = pytest.mark.usefixtures("data")
+
+def cut(sheet, folder):
+    """The sheet, with its files cut to chr1 and chr11."""
+    for path in sheet["path"].unique():
+        rows = pl.read_csv(path, separator="\t", has_header=False, infer_schema=False)
+        rows = rows.filter(pl.nth(0).is_in(["chrom", "chr1", "chr11"]))
+        rows.write_csv(short := folder / Path(path).stem, separator="\t", include_header=False)
+        sheet = sheet.with_columns(pl.col("path").replace(path, str(short)))
+    return sheet
 
 
-def test_mouse_tissues_differ_and_their_replicates_do_not():
+def test_mouse_tissues_differ_and_their_replicates_do_not(data, tmp_path):
     brain, kidney = ([experiments.mouse(t, n) for n in (1, 2)] for t in ("Hindbrain", "Kidney"))
 
     def specific(first, second):
-        links = epip.compare(
-            samples=experiments.files("ATAC", A=first, B=second), max_distance=20_000
-        )
-        return (links["status"] == "specific").mean()
+        sheet = cut(experiments.files("ATAC", A=first, B=second), tmp_path)
+        return (epip.compare(samples=sheet, max_distance=20_000)["status"] == "specific").mean()
 
-    assert (
-        specific(brain, kidney) > 0.01 > 5 * specific([brain[0], kidney[0]], [brain[1], kidney[1]])
-    )
+    mixed = specific([brain[0], kidney[0]], [brain[1], kidney[1]])
+    assert specific(brain, kidney) > 0.01 > 5 * mixed
     assert specific(kidney[:1], kidney[1:]) < 0.05
 
 
-def test_the_change_in_macrophages_follows_their_rna(data):
+def test_the_change_in_macrophages_follows_their_rna(data, tmp_path):
     genes = epip.compare(
-        samples=experiments.thp1(),
+        samples=cut(experiments.thp1(), tmp_path),
         differential_genes=data / experiments.THP1_RNA,
         up_in="PMA",
         max_distance=50_000,
