@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 
 import epip
 from epip.io.formats.annotations import read_motifs, read_named_regions
+from epip.io.formats.differential import read_differential_genes
 from epip.io.formats.expression import read_expression
 from epip.io.formats.genes import read_genes
 from epip.io.formats.loops import read_loops
@@ -236,3 +237,8 @@ def test_data_frames_and_parquet_serve_as_files(sim, links, tmp_path):
         epip.predict(genes=tmp_path / "genes.parquet", tracks={"ATAC": peaks}), links
     )
     assert_frame_equal(epip.predict(genes=genes, tracks={"ATAC": peaks}), links)
+
+
+def test_an_empty_cell_does_not_shift_its_row():
+    table = source("gene\tlog2FoldChange\tpadj\nA\t\t0.01\nB\t-0.5\t0.4\n")
+    assert read_differential_genes(table).rows() == [("B", -0.5)]

@@ -65,7 +65,12 @@ def find_layout(lines: Sequence[tuple[int, str]], columns: Sequence[Column]) -> 
     for separator in _SEPARATORS:
         rows = [(line, split_line(text, separator)) for line, text in lines]
         if (layout := layout_of_cells(rows, columns, separator)) is not None:
-            data = (cells for line, cells in rows if line >= layout.first_line)
+            data = [cells for line, cells in rows if line >= layout.first_line]
+            # Split at white space, a row with an empty cell would fit better, but shifted.
+            if separator == "\t" and {len(cells) for cells in data} == {
+                len(layout.header or ())
+            } != {1}:
+                return layout
             fit = sum(_holds(cells, columns, layout.positions) for cells in data) + 0.5
             if fit > best_fit:
                 best, best_fit = layout, fit
