@@ -100,7 +100,7 @@ def _draw_arcs(axes: Axes, panel: SamplePanel, region: Region, tone: str) -> Non
         x = (site + tss) / 2 + (site - tss) / 2 * np.cos(angle)
         axes.add_line(Line2D(x, height * np.sin(angle), **style))
         if call and specific:
-            axes.add_line(Line2D([site], [0], clip_on=False, zorder=5, **_SPECIFIC))
+            axes.add_line(Line2D([site], [0.04], zorder=5, **_SPECIFIC))
     axes.set_ylim(0, 1)
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.text(
