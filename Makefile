@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # The two workers fill the cores, so libraries need no threads of their own.
 test: $(VENV)/.test
-	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --durations 12
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -145,7 +145,7 @@ def cluster(tmp_path_factory):
 def _wait_for_results(folder, count, process):
     while len(list(folder.glob("*.tsv"))) < count:
         assert process.poll() is None
-        time.sleep(0.005)
+        time.sleep(0.03)
 
 
 def test_fifty_samples_give_the_same_files_on_a_cluster_whatever_is_killed(
