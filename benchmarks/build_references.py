@@ -13,7 +13,7 @@ from epip.intervals.chromosomes import canonical_names
 from epip.intervals.overlaps import merged, with_clusters
 from epip.io.formats.annotations import read_motifs
 from epip.io.formats.genes import read_genes
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from epip.methods.boosted.features.summits import rank_summits
 
 TABLES = Path(epip.__file__).parent / "genome/tables"

@@ -11,7 +11,8 @@ from benchmarks import copies
 from epip.dataset.dataset import Dataset
 from epip.genome.built_in import prior_table
 from epip.io.formats.chain import read_chain
-from epip.io.formats.peaks import read_peaks, read_regions
+from epip.io.formats.peaks import read_peaks
+from epip.io.formats.regions import read_regions
 from epip.io.source import Source
 from epip.progress import Journal
 from epip.samples import elements

@@ -9,6 +9,7 @@ import io
 import random
 import time
 import zipfile
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,11 +20,15 @@ import epip
 from epip.genome.motifs import scan
 from epip.io.formats.annotations import read_motifs, read_named_regions, read_sizes
 from epip.io.formats.chain import read_chain
+from epip.io.formats.coverage import read_fragments
+from epip.io.formats.differential import read_differential_genes, read_differential_peaks
 from epip.io.formats.expression import read_expression
 from epip.io.formats.genes import read_genes
+from epip.io.formats.groups import read_groups
 from epip.io.formats.loops import read_loops
+from epip.io.formats.matrix_market import matrix_market_entries
 from epip.io.formats.pair_table import read_pair_table
-from epip.io.formats.peaks import cluster_names, read_cluster_table, read_peaks
+from epip.io.formats.peaks import read_peaks, read_sample_columns, sample_columns
 from epip.io.formats.rao import RaoFolder
 from epip.io.formats.sequence import read_sequences
 from epip.io.formats.variants import read_variants
@@ -74,7 +79,9 @@ TARGETS = {
         ),
         (read_peaks, "chr1 0 10 1.5\nchr1 10 20 2\nchr1 20 30 0\n"),
         (
-            lambda s: cluster_names(s) and read_cluster_table(s),
+            lambda s: (
+                (names := sample_columns(s)) and read_sample_columns(replace(s, columns=names))
+            ),
             'chrom,start,end,"T",B\n1,1,9,0,2\n1,11,19,3,1\n',
         ),
         *((read, _BED) for read in (read_genes, read_motifs, read_named_regions, read_variants)),
@@ -88,6 +95,21 @@ TARGETS = {
             '"1" "chr1" 1 9 50 TRUE 1.5\n"2" "chr1" 1 9 70 0 2\n',
         ),
         (read_variants, "SNP CHR BP\nrs1 1 100\nrs2 X 7\n"),
+        (read_variants, "id,region,cs,pip\n1_100_A_G,r1,1,0.9\nchrX:7,r1,-1,NA\n"),
+        (read_variants, "1 rs1 0 100 A G\n0 rs2 0 0 A G\n"),
+        (read_peaks, '"","T"\n"chr1-101-900",2.5\n"chr2-51-70",0\n'),
+        (read_peaks, "chr start end pval\n1 100 900 1e-9\n2 50 70 0.01\n"),
+        (read_peaks, "1 0 90 p . . 10 80 0 1 1 0 -1 -1 -1\n2 0 90 q . . 0 0 0 1 1 0 4 -1 -1\n"),
+        (read_expression, "transcript_id,gene_id,TPM\nt1,A,1.5\nt2,A,2\n"),
+        (read_loops, "chr1 fragmentMid1 chr2 fragmentMid2 q-value\n1 2500 1 52500 0.01\n"),
+        (read_groups, "barcode,group,donor\nAAAC-1,T,d1\nAAAG-1,B,d1\n"),
+        (read_differential_peaks, ",log2FoldChange,padj\nchr1:1-90,1.5,0.01\nchr1:100-190,NA,NA\n"),
+        (read_differential_genes, "gene,logFC\nA,1.5\nB,NA\n"),
+        (
+            lambda s: list(read_fragments(s, None, True)),
+            "1 5 90 ACGTACGT-1 2\n1 7 60 ACGTACGA-1 1\n",
+        ),
+        (lambda s: list(matrix_market_entries(s, 2, 3)), "%%MatrixMarket\n3 2 2\n1 1 4\n3 2 1.5\n"),
         (read_sheet, f"sample,assay,path\nA,ATAC,{__file__}\nB,H3k27ac,{__file__}\n"),
     ],
     "gff": [

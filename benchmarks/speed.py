@@ -1,7 +1,6 @@
 """The tables of docs/speed.md. Every ratio is measured side by side in this one run."""
 
 import json
-import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -13,9 +12,10 @@ import numpy as np
 import polars as pl
 
 import epip
-from benchmarks import data, labels
+from benchmarks import counting, data, labels
 from benchmarks.conditions import experiments
 from benchmarks.pages import publish
+from benchmarks.timing import measured
 from epip.labels.thinning import Quota
 from epip.methods.boosted.dropout import TrainingPairs
 from epip.methods.paper.features import PaperFeatures
@@ -154,34 +154,13 @@ class Cost:
         )
 
 
-_MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
-)
-
-
 def command(*arguments, output, keep=False):
-    """Run epip under a small parent, because a child inherits its parent's peak memory."""
-    start, line = (
-        time.perf_counter(),
-        [sys.executable, "-m", "epip", *map(str, arguments), "-o", output],
-    )
-    done = subprocess.run([sys.executable, "-c", _MEASURE, *line], capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
-    wall, (cpu, peak) = time.perf_counter() - start, map(float, done.stdout.split())
+    used = measured([sys.executable, "-m", "epip", *arguments, "-o", output])
     if keep:
-        return Cost(wall, cpu, peak / 2**20, 0, "")
+        return Cost(*used, 0, "")
     record = json.loads(Path(f"{output}.provenance.json").read_text())
     output.unlink()
-    return Cost(
-        wall,
-        cpu,
-        peak / 2**20,
-        sum(s["pairs"] for s in record["samples"].values()),
-        record["result_sha256"],
-    )
+    return Cost(*used, sum(s["pairs"] for s in record["samples"].values()), record["result_sha256"])
 
 
 def whole_genome(scratch, lightgbm_per_pair):
@@ -270,6 +249,7 @@ def main():
     publish(PAGE, "kernel", header, [*rows, paper_kernel()])
     with TemporaryDirectory() as scratch:
         comparison(Path(scratch))
+        counting.main()
         papers_method(Path(scratch), whole_genome(Path(scratch), lightgbm_per_pair))
 
 

@@ -46,4 +46,5 @@ def in_subprocess(*arguments, limit=(), **options):
     """A `limit` is set by a wrapper, since `preexec_fn` can deadlock a process that has threads."""
     wrapper = [sys.executable, "-c", _LIMITED, *limit] if limit else []
     command = list(map(str, [*wrapper, *EPIP, *arguments]))
-    return subprocess.run(command, capture_output=True, timeout=300, **options)
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.run(command, timeout=300, **options)

@@ -67,6 +67,13 @@ def test_a_built_in_sample_needs_no_other_input_and_is_downloaded_once(server, s
     assert gzip.decompress(kept.read_bytes()) == peaks.read_bytes()
 
 
+def test_a_cache_that_cannot_be_written_does_not_stop_a_run(server, caplog):
+    server.cache.write_text("a file where the folder should be")
+    dataset = epip.Dataset(cells="MCF7", assembly_check=False)
+    assert set(dataset.load(dataset.samples[0]).tracks) == {"H3K27ac", "H3K4me3"}
+    assert "kept for this run only" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("fault", "said"),
     [

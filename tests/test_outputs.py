@@ -1,5 +1,6 @@
 """Formats that other tools open, and files that appear whole or not at all."""
 
+import errno
 import gzip
 import hashlib
 import json
@@ -15,6 +16,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
+from epip.compiled import compiled
 from epip.io.output.atomic import replacing
 from tests.helpers import EPIP, in_subprocess, rows_of, source
 
@@ -177,6 +179,58 @@ def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, t
     assert b"earlier.epip: cannot be written (File too large)" in done.stderr
     assert model.read_bytes() == before
     assert list(tmp_path.iterdir()) == [model]
+
+
+def test_a_full_disk_under_unbuffered_output_is_an_error(atac_options, links, tmp_path):
+    """The last write is the one that is cut short, so no later one can fail in its place."""
+    one = [*atac_options, "-e", tmp_path / "e.bed", "--all"]
+    links.filter(chrom="chr1")[:50, :3].write_csv(tmp_path / "e.bed")
+    env = {**os.environ, "PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    with (tmp_path / "out").open("wb") as out:
+        done = in_subprocess("predict", *one, limit=("RLIMIT_FSIZE", 5_000), env=env, stdout=out)
+    assert done.returncode == 1
+    assert b"File too large" in done.stderr
+
+
+def test_a_full_cache_does_not_stop_a_kernel(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def double(number):
+        return 2 * number
+
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    assert compiled(double)(4) == 8
+
+
+@pytest.mark.parametrize("module", ["cyclopts", "numpy._core._multiarray_umath"])
+def test_ctrl_c_during_start_up(module, atac_options):
+    script = (
+        "import os, runpy, sys\n"
+        "sys.addaudithook(lambda event, about: event == 'import'"
+        f" and about[0] == {module!r} and os.kill(os.getpid(), 2))\n"
+        "runpy.run_module('epip', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", script, "predict", *atac_options]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (
+        130,
+        "error: Interrupted. No file was left half written.\n",
+    )
+
+
+def test_threads_bind_polars_in_python(sim):
+    script = (
+        "import epip, polars\n"
+        "epip.Dataset(genes='genes.bed', enhancers='enhancers.bed', threads=1)\n"
+        "assert polars.thread_pool_size() == 1"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script],
+        env={**os.environ, "POLARS_MAX_THREADS": "4"},
+        cwd=sim,
+        check=True,
+    )
 
 
 def test_a_closed_pipe_is_no_error_message(atac_options):

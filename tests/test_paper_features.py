@@ -5,7 +5,7 @@ from scipy.stats import spearmanr
 import epip
 from epip.genome.lift import lift
 from epip.io.formats.chain import read_chain
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from tests.helpers import source
 
 GENE = source([("chr1", 50_000, 60_000, "ENSG01_Abc", 0, "+")])

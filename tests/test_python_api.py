@@ -93,7 +93,7 @@ def test_no_message_of_the_library_names_an_option_and_every_option_exists(run):
     for path in SOURCES:
         if path.parent.name != "cli":
             assert not re.findall(r"[ (\"]--[a-z]+|\s-[cdefgs][ .,\"]", path.read_text()), path
-    commands = ("predict", "evaluate", "explain", "compare")
+    commands = ("predict", "evaluate", "explain", "compare", "count")
     helps = "".join(run(command, "--help").out for command in commands)
     assert [option for option in OPTIONS.values() if option not in helps.split()] == []
 
@@ -122,7 +122,10 @@ def test_a_tilde_is_home_everywhere(sim, tmp_path, monkeypatch):
 def test_every_package_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    wanted = [*project["dependencies"], *extras["train"], *extras["cluster"]]
+    wanted = [
+        *project["dependencies"],
+        *(n for name in extras.keys() - {"test"} for n in extras[name]),
+    ]
     declared = {re.match(r"[\w-]+", line)[0] for line in wanted}
     imported = set()
     for path in SOURCES:

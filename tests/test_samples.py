@@ -68,6 +68,18 @@ def test_sheets_from_excel_and_r(form, write, tmp_path):
     }
 
 
+def test_a_sample_named_with_a_hash_is_no_comment(write):
+    write("a.bed", "x")
+    rows = [
+        "sample,assay,path",
+        "#1,ATAC,a.bed",
+        "#2 failed its checks",
+        "#old,ATAC,a.bed",
+        "#3b,ATAC,a.bed",
+    ]
+    assert [s.name for s in read_sheet(Source.of(write("s.csv", "\n".join(rows))))] == ["#1", "#3b"]
+
+
 def test_a_2019_command_line_with_stray_files_in_its_folder(run, sim, write, tmp_path):
     folder = write("features/notes.txt", "stray").parent
     write("features/._feature_HELA_H3k27ac_peaks.bed", b"\0\5")

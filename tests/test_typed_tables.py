@@ -12,10 +12,10 @@ import epip
 from epip.io.formats.expression import read_expression
 from epip.io.formats.genes import read_genes
 from epip.io.formats.pair_table import read_pair_table
-from epip.io.formats.peaks import read_peaks, read_regions
+from epip.io.formats.peaks import read_peaks
+from epip.io.formats.regions import read_regions
 from epip.io.formats.variants import read_variants
 from epip.io.source import Source
-from epip.samples.sheet import read_sheet
 from tests.helpers import source
 from tests.test_gene_formats import FILES
 from tests.test_untidy_tables import READERS
@@ -63,7 +63,12 @@ def test_a_table_of_clusters_is_its_samples(typed):
     table = typed(
         [("chr1", 1, 9, 2.5, 0), ("chr1", 11, 19, 1.5, 4)], ["chrom", "start", "end", "T", "0"]
     )
-    assert [sample.name for sample in read_sheet(table)] == ["T", "0"]
+    assert [
+        sample.name
+        for sample in epip.Dataset(
+            genes=source([("chr1", 5, 9, "G", 0, "+")]), samples=table
+        ).samples
+    ] == ["T", "0"]
 
 
 def test_numbers_keep_every_digit_and_are_never_reread(typed):
@@ -84,7 +89,7 @@ def test_a_gtf_and_a_vcf(typed):
     records = FILES["GENCODE GTF"][1:]
     assert_frame_equal(read_genes(typed(records)), read_genes(source(records)))
     vcf = typed([(1, 100, "del", "ACG", "A")], ["#CHROM", "POS", "ID", "REF", "ALT"])
-    assert read_variants(vcf).rows() == [("del", "chr1", 99, 102)]
+    assert read_variants(vcf).rows[:, :4].rows() == [("del", "chr1", 99, 102)]
 
 
 def test_carried_columns_keep_their_types():

@@ -17,7 +17,8 @@ from epip.io.formats.expression import read_expression
 from epip.io.formats.genes import read_genes
 from epip.io.formats.loops import read_loops
 from epip.io.formats.pair_table import read_pair_table
-from epip.io.formats.peaks import read_peaks, read_regions
+from epip.io.formats.peaks import read_peaks
+from epip.io.formats.regions import read_regions
 from epip.io.formats.variants import read_variants
 from epip.io.tables import text
 from tests.helpers import in_subprocess, rows_of, source
@@ -75,7 +76,7 @@ READERS = {
         [(*p, 300_000, "+") for p in _PLACES],
     ),
     "gwas": (
-        read_variants,
+        lambda s: read_variants(s).rows,
         "SNP CHR BP P",
         True,
         [(f"rs{i}", p[0], p[1], "1e-08") for i, p in enumerate(_PLACES)],

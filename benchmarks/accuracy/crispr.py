@@ -24,7 +24,7 @@ from benchmarks.recipe import evidence
 from epip.evaluation.baselines import ABC
 from epip.evaluation.cross_validation import with_baselines
 from epip.intervals.overlaps import overlaps_any
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from epip.labels.labelled import LabelledPairs
 from epip.methods.boosted.features.inputs import PRIORS
 

@@ -16,7 +16,7 @@ from benchmarks.accuracy.scoring import (
 )
 from benchmarks.pages import publish
 from benchmarks.work import ROOT
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from epip.samples.expression import MIN_EXPRESSION
 
 LINEAGE_GENES = ("HBE1", "HBG1", "HBG2", "GATA1", "KLF1")

@@ -21,7 +21,7 @@ from benchmarks.pages import publish
 from benchmarks.recipe.evidence import lifted_loops
 from epip.intervals.overlaps import overlaps_any
 from epip.io.formats.loops import read_loops
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from epip.labels.thinning import Quota
 
 _JAVIERRE = {

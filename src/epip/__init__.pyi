@@ -1,4 +1,5 @@
 from .api.compare import compare as compare
+from .api.count import count as count
 from .api.demo import demo as demo
 from .api.evaluate import evaluate as evaluate
 from .api.explain import explain as explain

@@ -4,7 +4,7 @@ A message names an argument as Python spells it, in backticks: `max_distance`, o
 `labels="loops"`. The command line shows its own option in that place.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
@@ -35,6 +35,12 @@ def shorten(value: object) -> str:
     """Quote a value from a file so that it cannot flood or steer a terminal."""
     text = "" if value is None else str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - most
+    return ", ".join(name[:80] for name in names[:most]) + f" and {more:,} more" * (more > 0)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

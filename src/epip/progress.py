@@ -7,7 +7,9 @@ that carry a ``step``, which the command line draws as bars.
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
+
+from epip.reading import Reading
 
 T = TypeVar("T")
 
@@ -39,6 +41,15 @@ def replay(sample: str, notes: Iterable[str]) -> None:
         log.info("%s: %s", sample, note)
 
 
+class ReadFile(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def unit(self) -> str: ...
+    @property
+    def reading(self) -> Reading: ...
+
+
 @dataclass
 class Journal:
     """What a run found out about one sample. It is logged, and kept beside the result."""
@@ -48,6 +59,16 @@ class Journal:
     dropped: list[dict[str, str | int]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     quiet: bool = False
+    files: list[dict[str, str]] = field(default_factory=list)
+
+    def read(self, source: ReadFile) -> None:
+        """Say what was made of a file."""
+        reading = source.reading
+        if reading.format is not None:
+            self.files.append({"file": source.name, **reading.facts()})
+            self.note(f"{source} is {reading.describe()}")
+        for oddity in reading.oddities(source.unit):
+            self.warn(f"{source} has {oddity}")
 
     def note(self, text: str, level: int = logging.INFO) -> None:
         self.notes.append(text)
@@ -60,7 +81,7 @@ class Journal:
 
     def summary(self) -> dict[str, object]:
         """This sample's part of a provenance record."""
-        return {"notes": self.notes, "dropped": self.dropped}
+        return {"notes": self.notes, "files": self.files, "dropped": self.dropped}
 
     def kept(self, things: str, before: int, after: int, reason: str) -> None:
         """Count what a filter dropped; `reason` describes the dropped ones."""

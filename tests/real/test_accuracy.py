@@ -61,4 +61,4 @@ def test_every_peak_file_shows_its_assembly(data):
     for path in (*data.glob("other-callers/*Peak.gz"), *data.glob("mouse/*Peak.gz")):
         peaks = read_peaks(Source.of(path)).table
         found = assembly_of_peaks(peaks, at_motifs="CTCF" in path.name)
-        assert found == (None if "mESC_CTCF" in path.name else path.name.split(".")[1]), path.name
+        assert found == path.name.split(".")[1], path.name

@@ -10,7 +10,7 @@ import epip
 from epip.genome.lift import lift
 from epip.io.formats.chain import read_chain
 from epip.io.formats.matrices import BinaryMatrix
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from epip.io.source import Source
 from epip.samples.pixels import Pixels
 

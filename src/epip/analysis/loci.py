@@ -53,7 +53,7 @@ class LocusScorer:
     ) -> None:
         self._dataset, self._rule = dataset, method_named(model.method).pair_rule
         self._score = model.main_score(score)
-        self._samples = samples = [condition.pooled() for condition in conditions]
+        self._samples = samples = [condition.pooled for condition in conditions]
         self._experiment = None
         if len(samples) > 1 and common_assays(samples):
             self._experiment = Experiment.of(conditions, Journal("plot"))

@@ -53,7 +53,7 @@ def page_content(
         model.main_score(), descending=True, maintain_order=True
     )
     conditions, comparison = conditions_of(dataset.samples, samples), None
-    if len(conditions) > 1 and common_assays([condition.pooled() for condition in conditions]):
+    if len(conditions) > 1 and common_assays([condition.pooled for condition in conditions]):
         comparison = compare_samples(dataset, model, samples)
     elif len(conditions) > 1:
         log.warning("the samples have no assay in common, so the report does not compare them")

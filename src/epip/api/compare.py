@@ -1,7 +1,6 @@
 """`epip compare`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
@@ -11,7 +10,7 @@ from epip.analysis.comparing.supplied import Supplied
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
-from epip.io.output.destination import Output
+from epip.io.output.destination import Output, path_beside
 from epip.io.output.links import Format
 from epip.io.source import Input, PathLike, Source
 from epip.methods.loading import ModelChoice
@@ -67,7 +66,7 @@ def compare(
     if picture.path:
         image_format(picture.path)
     Format.choose(destination.path)
-    beside = call.destination(destination.path and _genes_path(destination.path))
+    beside = call.destination(path_beside(destination.path, "genes"))
     samples = call.load_samples()
     found = compare_samples(call.dataset, call.model, samples, by, Supplied(peaks, genes, up_in))
     record = call.record(
@@ -84,8 +83,3 @@ def compare(
         beside.deliver(found.genes, lambda: record),
     )
     return tables[per_gene]
-
-
-def _genes_path(path: Path) -> Path:
-    stem = Path(path.name.removesuffix(".gz")).stem
-    return path.with_name(f"{stem}.genes{path.name[len(stem) :]}")

@@ -14,8 +14,8 @@ from epip.io.output.destination import Output
 from epip.io.output.links import Format
 from epip.io.source import Input, Source
 from epip.methods.loading import ModelChoice
-from epip.progress import tracked
-from epip.samples.checks import check_regions
+from epip.progress import Journal, tracked
+from epip.samples.checks import check_regions, check_stated_genome
 
 
 def variants(
@@ -45,7 +45,10 @@ def variants(
     call = replace(call, dataset=call.dataset.also_reading("variants", source))
     dataset, destination = call.dataset, call.destination(output)
     Format.choose(destination.path)
-    listed = read_variants(source).with_row_index("number")
+    found = read_variants(source)
+    Journal("variants").read(source)
+    check_stated_genome(source, found.assembly, found.sizes, dataset.reference)
+    listed = found.rows.with_row_index("number")
     if "chr23" not in dataset.reference.promoters_by_chromosome:  # PLINK's name for human chrX.
         listed = listed.with_columns(pl.col("chrom").replace("chr23", "chrX"))
     check_regions(source, listed.drop_nulls("chrom"), dataset.reference)

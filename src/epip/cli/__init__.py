@@ -1,11 +1,9 @@
 """The command line: options in, one call of the library, results and progress out."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import NoReturn
 
 from cyclopts import (
     App,
@@ -18,6 +16,7 @@ from cyclopts import (
 
 from epip.cli import (
     compare,
+    count,
     demo,
     evaluate,
     explain,
@@ -60,7 +59,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         features.features,
         label.label,
     ),
-    "Data": (demo.demo, fetch.fetch),
+    "Data": (count.count, demo.demo, fetch.fetch),
 }
 for title, commands in _COMMANDS.items():
     group = Group.create_ordered(title)
@@ -103,10 +102,3 @@ def _usage_problem(error: CycloptsError) -> str:
     if isinstance(error, MissingArgumentError) and error.argument is not None:
         return f"{error.argument.name} is missing, or has no value. See --help."
     return str(error)
-
-
-def main() -> NoReturn:
-    # Schedulers end jobs with SIGTERM; treating it as Ctrl-C removes partial files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))

@@ -91,6 +91,10 @@ class InputOptions:
         field(default_factory=list)
     )
     """Built-in samples such as K562, those to take from a sheet or folder, or --track's name."""
+    signal_column: Annotated[str | None, _option(group=_SAMPLES, metavar="NAME")] = None
+    """The heading or number of the signal's column. Several, with commas, are samples."""
+    groups: Annotated[str | None, _option(group=_SAMPLES, metavar="FILE|COLUMN")] = None
+    """For a matrix of cells: a column of their annotation, or a table headed barcode, group."""
     genes: Annotated[str | None, _file("--genes", "-g", group=_GENOME)] = None
     """The whole gene annotation: GTF, GFF3 or BED6. Human and mouse genes are built in."""
     gene_types: Annotated[str | None, _option(group=_GENOME, metavar="TYPE,...")] = None
@@ -129,7 +133,7 @@ class InputOptions:
     """A Dask scheduler on which to predict, train or evaluate."""
 
     def keywords(self) -> dict[str, Any]:
-        """The library's keywords. Call it before the library loads: polars sizes its pool once."""
+        """The library's keywords. Call it before the library loads, and polars with it."""
         if self.threads is not None and self.threads > 0:
             os.environ.setdefault("POLARS_MAX_THREADS", str(self.threads))
         given = {option.name: getattr(self, option.name) for option in fields(self)}

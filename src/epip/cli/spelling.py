@@ -20,6 +20,7 @@ _REGULAR = (
     *("threads", "scheduler", "model", "format", "enhancer", "labels", "cutoffs", "resolution"),
     *("normalization", "split", "folds", "repeats", "test_cutoffs", "external", "specific"),
     *("trees", "orders", "gene_types", "up_in", "differential_peaks", "differential_genes"),
+    *("signal_column", "groups", "peaks", "assay"),
 )
 OPTIONS = {name: "--" + name.replace("_", "-") for name in _REGULAR} | _IRREGULAR
 

@@ -11,20 +11,22 @@ import polars as pl
 from epip.dataset.inputs import Choices, InputKeywords, Inputs
 from epip.dataset.reference import built_in_sources, read_reference
 from epip.dataset.samples import chosen_samples, find_samples
-from epip.errors import EpipError
-from epip.execution.workers import Workers, available_cores
+from epip.errors import EpipError, some
+from epip.execution.workers import Workers, available_cores, bind_polars
 from epip.genome.assemblies import standard_name
 from epip.genome.gene_types import ALL, of_types
 from epip.genome.reference import Reference
+from epip.intervals.overlaps import PLACE
 from epip.io.formats.pair_table import PairTable, read_pair_table
-from epip.io.formats.peaks import read_region_columns, read_regions
+from epip.io.formats.regions import read_region_columns, read_regions
 from epip.io.output.destination import Destination, Output
 from epip.io.provenance import Provenance
 from epip.io.source import Source
 from epip.progress import Journal, log
 from epip.samples import catalogue
 from epip.samples.assays import ROLES
-from epip.samples.checks import check_regions
+from epip.samples.checks import check_regions, check_release
+from epip.samples.grouping import Grouping
 from epip.samples.loaded import LoadedSample, load_sample
 from epip.samples.sample import Sample
 
@@ -38,7 +40,6 @@ _OPTIONAL = (
     *("ctcf_motifs", "fasta", "panel", "synteny", "scheduler"),
 )
 _SETTINGS = ("max_distance", "min_distance", "activity_filter", "assembly_check")
-_NAMES_SHOWN = 4
 
 
 class Dataset:
@@ -85,7 +86,7 @@ class Dataset:
         return opened
 
     def __repr__(self) -> str:
-        names = _some([sample.name for sample in self.samples])
+        names = some([sample.name for sample in self.samples])
         return f"<epip.Dataset of {names}; {len(self.reference.genes):,} genes>"
 
     def using(self, command: str, used: Collection[str]) -> "Dataset":
@@ -97,7 +98,7 @@ class Dataset:
                 if role not in used:
                     owners[role].append(sample.name)
         for role, names in owners.items():
-            whose = f" of {_some(names)}" * (len(self.samples) > 1)
+            whose = f" of {some(names)}" * (len(self.samples) > 1)
             unused.append(f"the {role} track{whose}")
         if unused:
             log.warning("%s does not use %s", command, "; ".join(unused))
@@ -114,7 +115,12 @@ class Dataset:
             files = {role: found for role, found in sample.files.items() if role in self._roles}
             journal, check = Journal(sample.name, quiet=quiet), self.inputs.assembly_check
             loaded = load_sample(
-                replace(sample, files=files), self.reference, self.workers, journal, check
+                replace(sample, files=files),
+                self.reference,
+                self.workers,
+                journal,
+                check,
+                self.enhancers,
             )
         return replace(
             loaded,
@@ -158,17 +164,26 @@ class Dataset:
         names = [sample.name for sample in samples or self.samples]
         settings = {name: getattr(self.inputs, name) for name in _SETTINGS}
         settings |= {"assembly": self.reference.assembly_name, "gene_types": self.inputs.types}
+        if (
+            isinstance(groups := self.inputs.groups, str | list | tuple)
+            and "groups" not in self._files
+        ):
+            settings["groups"] = groups
         # Editing one sample's row of a sheet must not make the others look changed.
         entries = (
-            source.entry(role)
+            source.entry(role) | (source.reading.facts() if role in self._files else {})
             for role, source in self.sources(samples)
             if role != "samples" or not samples
         )
         return Provenance(command, {"samples": names, **settings, **options}, tuple(entries), model)
 
     def _read_shared(self, inputs: Inputs) -> None:
+        if inputs.threads is not None:
+            bind_polars(inputs.threads)
         files = _sources(inputs, _FILES)
-        samples = find_samples(inputs, files.get("samples"))
+        grouping = Grouping.of(inputs.groups)
+        samples = find_samples(inputs, files.get("samples"), grouping)
+        files |= {"groups": grouping.table} if grouping.table else {}
         if any(sample.is_built_in for sample in samples):
             if standard_name(inputs.assembly or "hg19") != "hg19":
                 raise EpipError(f"The built-in samples are on hg19, not {inputs.assembly}.")
@@ -179,7 +194,7 @@ class Dataset:
         self._roles: Collection[str] = ROLES
         self._held = {}
         self.reference = read_reference(files, inputs.assembly, samples)
-        self._files |= built_in_sources(self.reference, has_genes="genes" in files)
+        self._files = files | built_in_sources(self.reference, has_genes="genes" in files)
         self._set_choices(inputs, files)
 
     def _set_choices(self, inputs: Inputs, files: Mapping[str, Source]) -> None:
@@ -195,10 +210,17 @@ class Dataset:
         if "enhancers" in files:
             self.enhancers = read_regions(files["enhancers"])
             check_regions(files["enhancers"], self.enhancers, self.reference)
+            if inputs.assembly_check:
+                check_release(files["enhancers"], self.enhancers, self.reference)
         if "pairs" in files:
             self.pairs = read_pair_table(files["pairs"])
             spans = self.pairs.pairs.with_columns(end=pl.max_horizontal("end", "tss"))
             check_regions(files["pairs"], spans, self.reference)
+            if inputs.assembly_check:
+                check_release(files["pairs"], self.pairs.pairs.unique(PLACE), self.reference)
+        for role, source in files.items():
+            if role != "samples":
+                Journal(role).read(source)
 
     def _choosing(self, keywords: Mapping[str, Any]) -> "Dataset":
         if fixed := keywords.keys() - Choices.__annotations__.keys():
@@ -224,8 +246,3 @@ class Dataset:
 def _sources(inputs: Inputs, roles: Iterable[str]) -> dict[str, Source]:
     given = {role: getattr(inputs, role) for role in roles}
     return {role: Source.of(file) for role, file in given.items() if file is not None}
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypedDict
 from epip.errors import EpipError, unknown
 from epip.io.source import Input
 from epip.pairs import MAX_DISTANCE
+from epip.samples.grouping import GroupChoice
 
 MAX_DISTANCE_LIMIT = 50_000_000
 TrackFiles: TypeAlias = Mapping[str, Input | Sequence[Input]]
@@ -41,6 +42,8 @@ class InputKeywords(Choices, total=False):
     fasta: Input | None
     panel: Input | None
     synteny: Input | None
+    signal_column: str | None
+    groups: GroupChoice
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,10 @@ class Inputs:
     """The address of a Dask scheduler."""
     gene_types: str | Sequence[str] | None = None
     """The types of gene to link, or "all"; by default protein-coding, where types are given."""
+    signal_column: str | None = None
+    """The heading or number of the signal's column. Several, with commas, are samples."""
+    groups: GroupChoice = None
+    """For a matrix of cells: a column of their annotation, or a table headed barcode, group."""
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Inputs":

@@ -9,12 +9,13 @@ from epip.errors import EpipError, input_error
 from epip.genome.assemblies import Assembly, assembly_ending_at, named_assembly
 from epip.genome.built_in import ASSEMBLIES, built_in_genes, table_source
 from epip.genome.motifs import scan
-from epip.genome.recognition import assembly_of_genes, assembly_of_peaks
+from epip.genome.recognition import assembly_of_genes, assembly_of_peaks, assembly_of_sizes
 from epip.genome.reference import Reference
 from epip.io.formats.annotations import read_motifs, read_sizes
-from epip.io.formats.genes import read_genes
+from epip.io.formats.coverage import stated_sizes
+from epip.io.formats.genes import centred, read_genes, window_width, with_tss
 from epip.io.formats.panel import read_panel
-from epip.io.formats.peaks import read_regions
+from epip.io.formats.regions import read_regions
 from epip.io.formats.sequence import read_sequences
 from epip.io.formats.synteny import read_synteny
 from epip.io.source import Source
@@ -81,7 +82,7 @@ def _genes_and_assembly(
 ) -> tuple[pl.DataFrame, str | None, str | None]:
     """The genes, their assembly, and what that was recognised from unless it was named."""
     if "genes" in files:
-        genes = read_genes(files["genes"])
+        genes = _at_their_starts(files["genes"], read_genes(files["genes"]))
         if named is not None:
             return genes, named, None
         return genes, assembly_of_genes(genes) or assembly_ending_at(genes), "the genes"
@@ -99,6 +100,16 @@ def _genes_and_assembly(
     )
 
 
+def _at_their_starts(source: Source, genes: pl.DataFrame) -> pl.DataFrame:
+    """Rows of any other one width are windows too, if known TSSs lie in their middles."""
+    if (width := window_width(genes)) is None or assembly_of_genes(genes):
+        return genes
+    if assembly_of_genes(middles := with_tss(centred(genes, width))) is None:
+        return genes
+    source.reading.format = f"windows of {width:,} bp, centred on the TSSs"
+    return middles
+
+
 def _recognise(
     files: Mapping[str, Source], samples: Sequence[Sample]
 ) -> tuple[str | None, str | None]:
@@ -111,15 +122,17 @@ def _recognise(
         for source in sample.files.get(assay, ())
     ]
     fault = None
-    for _, assay, source in telling[:_FILES_TRIED]:
+    for sample, assay, source in telling[:_FILES_TRIED]:
         try:
-            peaks = read_sample_file(source)
+            peaks = read_sample_file(source, sample.name)
         except EpipError as error:  # In a batch, one faulty sample stops no other.
             fault = fault or error
             continue
-        if peaks is None or peaks.is_coverage:
-            continue
-        if name := assembly_of_peaks(peaks.table, at_motifs=assay not in AT_PROMOTERS):
+        if peaks is None:
+            name = assembly_of_sizes(stated_sizes(source))
+        else:
+            name = assembly_of_peaks(peaks.table, at_motifs=assay not in AT_PROMOTERS)
+        if name:
             return name, source.name
     if fault is not None:
         raise fault

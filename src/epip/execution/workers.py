@@ -9,12 +9,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+import polars as pl
+
 from epip.errors import EpipError, import_extra
+from epip.progress import log
 
 T = TypeVar("T")
 S = TypeVar("S")
 R = TypeVar("R")
 
+_POLARS_THREADS = "POLARS_MAX_THREADS"
 _CONNECT_SECONDS = 15
 _WORTH_PROCESSES = 16
 
@@ -22,6 +26,25 @@ _WORTH_PROCESSES = 16
 def available_cores() -> int:
     """Those that this process may use, which under SLURM is fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def bind_polars(threads: int) -> None:
+    """polars has one pool for the process, and sizes it when it first has work."""
+    if threads < 1:
+        raise EpipError(f"`threads` is {threads}. Give 1 or more.")
+    if threads < int(os.environ.get(_POLARS_THREADS) or threads + 1):
+        os.environ[_POLARS_THREADS] = str(threads)
+        pl.Config.reload_env_vars()
+    if pl.thread_pool_size() > threads:
+        log.info(
+            "polars has started %d threads already. To have fewer, set %s before Python starts",
+            pl.thread_pool_size(),
+            _POLARS_THREADS,
+        )
+
+
+def _bind_worker(dask_worker: Any) -> None:
+    bind_polars(dask_worker.state.nthreads)
 
 
 @dataclass(frozen=True)
@@ -62,7 +85,9 @@ class Workers:
         # It replaces a worker that has grown by 300 MB, which loses no job.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
         return _drained(
-            loky.ProcessPoolExecutor(self.threads, initializer=_hold, initargs=(shared,)),
+            loky.ProcessPoolExecutor(
+                self.threads, initializer=_hold, initargs=(shared,), env={_POLARS_THREADS: "1"}
+            ),
             function,
             items,
         )
@@ -86,6 +111,7 @@ class Workers:
                 "`scheduler`."
             ) from error
         with client:
+            client.register_worker_callbacks(_bind_worker)
             # A task rather than scattered data, so that the scheduler can make it again.
             held = client.submit(_unwrap, _Sealed(shared), pure=False)
             futures = [

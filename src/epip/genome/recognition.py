@@ -3,11 +3,21 @@
 from collections.abc import Mapping
 from math import sqrt
 
+import numpy as np
 import polars as pl
 
+from epip.arrays import Bools
 from epip.genome.assemblies import named_assembly
-from epip.genome.built_in import ASSEMBLIES, built_in_genes, built_in_motifs
+from epip.genome.built_in import (
+    ASSEMBLIES,
+    HUMAN,
+    MOUSE,
+    built_in_genes,
+    built_in_motifs,
+    common_sites,
+)
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, pileup
+from epip.intervals.overlaps import overlaps_any
 
 # A lenient list has a peak near most positions, so only this many on a chromosome count.
 _STRONGEST = 4_000
@@ -18,14 +28,15 @@ _LEAD = 2
 _SAME_TSS = 100
 _FEWEST_GENES = 10
 _FEWEST_SHARE = 0.1
+_SIGMAS_APART = 4
+_WIDEST_TELLING = 20_000
+_ENOUGH = 30_000
 
 
 def assembly_of_peaks(peaks: pl.DataFrame, at_motifs: bool = False) -> str | None:
     """The one at whose TSSs (or CTCF motifs) the peaks clearly pile up, if there is one."""
     excess, fitting = {}, _fitting(peaks)
-    peaks = peaks.filter(
-        pl.col("strength").rank("min", descending=True).over("chrom") <= _STRONGEST
-    )
+    peaks = _strongest(peaks)
     for name in fitting:
         if not at_motifs:
             found = pileup(peaks, built_in_genes(name).select("chrom", position="tss"), TSS_MARGIN)
@@ -38,7 +49,11 @@ def assembly_of_peaks(peaks: pl.DataFrame, at_motifs: bool = False) -> str | Non
             above > _SIGMAS * sqrt(found.expected + 1) and found.enrichment > _LEAST_ENRICHMENT
         )
         excess[name] = (above, is_clear)
-    return _clear_leader(excess)
+    if (leader := _clear_leader(excess)) is not None:
+        return leader
+    # One chromosome can pile up in both releases, or be too little for TSSs alone to tell.
+    ahead = {likelier_release(peaks, name) for name in ASSEMBLIES} & set(fitting)
+    return ahead.pop() if len(ahead) == 1 else None
 
 
 def assembly_of_genes(genes: pl.DataFrame) -> str | None:
@@ -59,6 +74,51 @@ def assembly_of_genes(genes: pl.DataFrame) -> str | None:
             count >= max(_FEWEST_GENES, _FEWEST_SHARE * min(len(genes), len(ours))),
         )
     return _clear_leader(shared)
+
+
+def assembly_of_sizes(sizes: Mapping[str, int]) -> str | None:
+    """The one that has a chromosome of a length that a file states."""
+    for name in ASSEMBLIES:
+        known = named_assembly(name).sizes
+        if any(known.get(chrom) == size for chrom, size in sizes.items() if chrom != "chrM"):
+            return name
+    return None
+
+
+def likelier_release(regions: pl.DataFrame, name: str) -> str | None:
+    """The species' other release, if the regions clearly lie at more of its known sites.
+
+    Stretches of a chromosome can have nearly the same coordinates in both, so that regions of the
+    wrong release still pile up, but less. Regions that pile up in neither pass.
+    """
+    other = next((o for pair in (HUMAN, MOUSE) if name in pair for o in pair if o != name), None)
+    if other is None:
+        return None
+    narrow = regions.filter(pl.col("end") - pl.col("start") <= _WIDEST_TELLING)
+    # The fullest chromosome tells as much as all of them, and sooner.
+    if len(narrow) > _ENOUGH:
+        narrow = narrow.filter(chrom=narrow["chrom"].mode().min())
+    if "strength" in narrow:
+        narrow = _strongest(narrow)
+    ours, theirs = (_at_known_sites(narrow, assembly) for assembly in (name, other))
+    gained, lost = int(np.sum(theirs & ~ours)), int(np.sum(ours & ~theirs))
+    is_clear = gained - lost > _SIGMAS_APART * sqrt(gained + lost) and gained > _LEAD * lost
+    return other if is_clear else None
+
+
+def _at_known_sites(regions: pl.DataFrame, assembly: str) -> Bools:
+    sites = built_in_genes(assembly).select("chrom", position="tss")
+    if (open_sites := common_sites(assembly)) is not None:
+        sites = pl.concat([sites, open_sites.select("chrom", "position")])
+    position = pl.col("position")
+    near = sites.filter(pl.col("chrom").is_in(regions["chrom"].unique().implode()))
+    return overlaps_any(
+        regions, near.select("chrom", start=position - _SAME_TSS, end=position + _SAME_TSS)
+    )
+
+
+def _strongest(peaks: pl.DataFrame) -> pl.DataFrame:
+    return peaks.filter(pl.col("strength").rank("min", descending=True).over("chrom") <= _STRONGEST)
 
 
 def _fitting(regions: pl.DataFrame) -> list[str]:

@@ -7,6 +7,8 @@ from functools import cache
 import polars as pl
 
 _SHORT_NAME = re.compile(r"(?:chr)?(\d{1,3}[abLR]?|[XYZWM]|MT|[IVX]{1,5})", re.IGNORECASE)
+# pandas makes floats of a column of numbers that has a gap.
+_AS_FLOAT = re.compile(r"^(\d{1,2})\.0$")
 _ACCESSION = re.compile(r"([A-Z]{2}_?\d{6,9})\.\d+")
 _HUMAN_REFSEQ = {f"NC_{n:06}": f"chr{n}" for n in range(1, 23)} | {
     "NC_000023": "chrX",
@@ -17,7 +19,7 @@ _HUMAN_REFSEQ = {f"NC_{n:06}": f"chr{n}" for n in range(1, 23)} | {
 
 def canonical(name: str) -> str:
     """UCSC's spelling (`1`, `Chr1` and `NC_000001.11` are `chr1`); other contigs keep theirs."""
-    if short := _SHORT_NAME.fullmatch(name):
+    if short := _SHORT_NAME.fullmatch(_AS_FLOAT.sub(r"\1", name)):
         stem = short[1].upper().replace("A", "a").replace("B", "b")
         return "chrM" if stem == "MT" else "chr" + (stem.lstrip("0") or "0")
     if accession := _ACCESSION.fullmatch(name.upper()):

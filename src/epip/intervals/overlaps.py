@@ -9,6 +9,8 @@ import polars as pl
 
 from epip.arrays import Bools, Floats, Ints
 
+PLACE = ("chrom", "start", "end")
+
 
 @dataclass(frozen=True)
 class Intervals:

@@ -33,6 +33,8 @@ class Provenance:
 
     def fingerprint(self) -> str:
         """Changes with anything that can change the result, but not with where files lie."""
-        contents = sorted((entry["role"], entry["sha256"]) for entry in self.inputs)
+        contents = sorted(
+            (entry["role"], entry["sha256"], entry.get("column", "")) for entry in self.inputs
+        )
         essence = [version("epip"), self.command, dict(self.options), self.model, contents]
         return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()

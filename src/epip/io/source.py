@@ -4,9 +4,9 @@ import hashlib
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeAlias
@@ -14,12 +14,20 @@ from typing import Any, BinaryIO, Protocol, TypeAlias
 import polars as pl
 
 from epip.errors import EpipError, input_error
+from epip.reading import Reading
 
 
 class PandasFrame(Protocol):
     """Stands for `pandas.DataFrame`, which need not be installed."""
 
     def infer_objects(self) -> Any: ...
+
+
+class AnnotatedCells(Protocol):
+    """Stands for `anndata.AnnData` and `mudata.MuData`."""
+
+    @property
+    def obs_names(self) -> Any: ...
 
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -42,19 +50,25 @@ class Source:
     frame: pl.DataFrame | None = field(default=None, repr=False, compare=False)
     frame_sha256: str | None = None
     """Tells frames apart."""
+    cells: Any = field(default=None, repr=False, compare=False)
+    """An AnnData or MuData object."""
     column: str | None = None
     """The heading of the signal, in a table that several samples share."""
     columns: tuple[str, ...] = ()
     """All the headings that are read from that table."""
+    reading: Reading = field(default_factory=Reading, repr=False, compare=False)
+    """Its reader fills this in."""
 
     @classmethod
     def of(cls, given: "Input") -> "Source":
         if isinstance(given, Source):
             return given
         if isinstance(given, pl.DataFrame):
-            return cls._of_frame(given)
+            return cls.of_frame(given)
+        if hasattr(given, "obs_names"):
+            return cls("the AnnData", cells=given, frame_sha256=_cells_digest(given))
         if not isinstance(given, str | os.PathLike):
-            return cls._of_frame(_from_pandas(given))
+            return cls.of_frame(_from_pandas(given))
         name = os.fspath(given)
         if name == "-":
             return cls("standard input", content=_drain(sys.stdin.buffer, "standard input"))
@@ -67,7 +81,7 @@ class Source:
             return cls(name, content=_drain(pipe, name))
 
     @classmethod
-    def _of_frame(cls, frame: pl.DataFrame) -> "Source":
+    def of_frame(cls, frame: pl.DataFrame) -> "Source":
         numbers = frame.drop(pl.selectors.object()).hash_rows().to_numpy()
         digest = hashlib.sha256(repr(frame.schema).encode() + numbers.tobytes()).hexdigest()
         return cls("the data frame", frame=frame.clone(), frame_sha256=digest)
@@ -79,6 +93,10 @@ class Source:
     def unit(self) -> str:
         """What messages count to say where a fault is."""
         return "line" if self.frame is None else "row"
+
+    def afresh(self) -> "Source":
+        """For a look at the file that leaves nothing in its `reading`."""
+        return replace(self, reading=Reading())
 
     def beside(self, typed_path: str) -> "Source":
         """The file that this sheet names. One typed on Windows has backslashes."""
@@ -94,7 +112,7 @@ class Source:
         return len(self.content or b"") if self.path is None else self.path.stat().st_size
 
     def open(self) -> io.BytesIO | io.BufferedReader:
-        if self.path is None:
+        if self.path is None or self.frame is not None:
             return io.BytesIO(self.content or b"")
         try:
             return self.path.open("rb")
@@ -142,10 +160,22 @@ class Source:
         return {"role": role, "file": self.name, **column, "sha256": self.sha256}
 
 
-Input: TypeAlias = PathLike | pl.DataFrame | PandasFrame | Source
+Input: TypeAlias = PathLike | pl.DataFrame | PandasFrame | AnnotatedCells | Source
 
 
-def _from_pandas(given: PandasFrame) -> pl.DataFrame:
+def sources_of(given: Input | Sequence[Input]) -> list[Source]:
+    if isinstance(given, Sequence) and not isinstance(given, str):
+        return [Source.of(file) for file in given]
+    return [Source.of(given)]
+
+
+def _cells_digest(cells: Any) -> str:
+    """Of the names and the annotation. The values may be too many to hold."""
+    described = (cells.obs.to_csv(), "".join(map(str, cells.var_names)))
+    return hashlib.sha256("".join(described).encode()).hexdigest()
+
+
+def _from_pandas(given: Any) -> pl.DataFrame:
     if not hasattr(given, "select_dtypes"):
         raise TypeError(f"An input is a path or a data frame, not {type(given).__name__}.")
     # Python objects of mixed types, as in a column of 1, 2 and X, have no Arrow type.
@@ -156,7 +186,11 @@ def _from_pandas(given: PandasFrame) -> pl.DataFrame:
         if dtype.name in ("object", "category")
     }
     with Source("the data frame").blamed_for(ValueError, TypeError, kind="table"):
-        return pl.DataFrame(pl.from_pandas(frame.astype(mixed).rename(columns=str)))
+        table = pl.DataFrame(pl.from_pandas(frame.astype(mixed).rename(columns=str)))
+    # A pseudobulk or expression table has its peaks or genes in the index.
+    if frame.index.inferred_type == "string" and not mixed:
+        return table.insert_column(0, pl.Series("", list(frame.index)))
+    return table
 
 
 def _file_digest(path: Path) -> str:

@@ -13,14 +13,20 @@ ACCESSIBILITY = ("DNase", "ATAC")
 COHESIN = ("RAD21", "SMC3")
 AT_PROMOTERS = (*ACCESSIBILITY, "H3K27ac", "H3K4me3", "H3K4me2", "H3K9ac", "POL2")
 """Assays whose peaks pile up at TSSs."""
+STAND_INS = ("EP300", "H3K18ac", "MED1", "PRO-cap", "CAGE")
+"""In this order, other marks of activity that can take the place of a missing H3K27ac."""
+SIGNAL_ROLES = (*ASSAYS, *STAND_INS)
 FILTERS = ("chromhmm", "expression", "active_promoters")
 LABELS = ("loops", "contacts")
-ROLES = (*ASSAYS, "enhancers", *FILTERS, *LABELS)
+ROLES = (*SIGNAL_ROLES, "enhancers", *FILTERS, *LABELS)
 
 _ALIASES = {
     "DNase": ("dnasei", "dnase1", "dhs"),
     "ATAC": ("scatac", "snatac", "omniatac"),
     "POL2": ("polr2a", "polii", "rnapii", "rnapol2", "rnapolii", "rnap2", "pol2b"),
+    "EP300": ("p300", "cbp", "crebbp"),
+    "PRO-cap": ("grocap",),
+    "CAGE": ("netcage",),
     "expression": ("rna", "tpm"),
     "enhancers": ("enhancer",),
     "contacts": ("hic", "microc"),

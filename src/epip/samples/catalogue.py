@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from epip.errors import EpipError, unknown
-from epip.io.output.atomic import replacing
+from epip.io.output.atomic import UnwritableError, replacing
 from epip.io.source import Source, as_path
 from epip.progress import log
 from epip.samples.assays import ACCESSIBILITY, ASSAYS
@@ -68,8 +68,18 @@ def obtain(path: str) -> Source:
             raise EpipError(
                 f"{local} is missing. Run 'epip fetch -o {data_folder()}', or unset EPIP_DATA."
             )
-        download(downloads()[path], local)
+        try:
+            download(downloads()[path], local)
+        except UnwritableError as error:
+            log.warning("%s It is kept for this run only", error)
+            download(downloads()[path], local := Path(_scratch().name, path))
     return Source.of(local)
+
+
+@cache
+def _scratch() -> "TemporaryDirectory[str]":
+    """Removed when Python ends."""
+    return TemporaryDirectory()
 
 
 def download(entry: Download, local: Path) -> None:

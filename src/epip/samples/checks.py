@@ -1,15 +1,17 @@
 """Refuse files that do not belong to the genes' genome, before any long work."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from epip.errors import input_error
-from epip.genome.assemblies import SAME_ASSEMBLY
+from epip.genome.assemblies import SAME_ASSEMBLY, Assembly, standard_name
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, Pileup, pileup
+from epip.genome.recognition import assembly_of_sizes, likelier_release
 from epip.genome.reference import Reference
 from epip.intervals.chromosomes import in_order
-from epip.io.formats import bigfiles
+from epip.io.formats.coverage import stated_sizes
 from epip.io.formats.peaks import Peaks, whole_peaks
 from epip.io.source import Source
 from epip.samples.assays import ACCESSIBILITY, AT_PROMOTERS, COHESIN
@@ -48,12 +50,10 @@ def check_assay(
     """Unless `strict` is off, peaks must also pile up at TSSs and motifs as that assay's do."""
     if peaks is None:
         if reference.assembly is not None:
-            reference.assembly.check_sizes(source, bigfiles.bigwig_sizes(source))
+            reference.assembly.check_sizes(source, stated_sizes(source))
         return Quality(assay, source.name)
     table = whole_peaks(peaks.table)
     check_regions(source, table, reference)
-    if peaks.is_coverage:
-        return Quality(assay, source.name)
     enrichment = None
     if assay in AT_PROMOTERS:
         at_genes = pileup(table, reference.genes.select("chrom", position="tss"), TSS_MARGIN)
@@ -68,8 +68,42 @@ def check_assay(
         if at_motifs.is_absent:
             problem = _no_pileup(assay, "CTCF motifs", at_motifs)
             raise input_error(source, problem, f"{SAME_ASSEMBLY}, {_OVERRIDE}")
+    if strict and assay in (*AT_PROMOTERS, "CTCF", *COHESIN):
+        check_release(source, peaks.table, reference)
     width = int((table["end"] - table["start"]).sort()[len(table) // 2])
     return Quality(assay, source.name, len(table), width, peaks.has_signal, enrichment)
+
+
+def check_release(source: object, regions: pl.DataFrame, reference: Reference) -> None:
+    """Refuse regions that fit the genome's other release clearly better."""
+    if (name := reference.assembly_name) and (other := likelier_release(regions, name)):
+        problem = f"its regions lie at the known sites of {other}, and not those of {name}"
+        raise input_error(source, problem, f"{SAME_ASSEMBLY}, {_OVERRIDE}")
+
+
+def check_stated_genome(
+    source: Source, named: str | None, sizes: Mapping[str, int], reference: Reference
+) -> None:
+    """For a file whose header names its assembly, or gives its chromosomes' lengths."""
+    stated = assembly_of_sizes(sizes) or (named and standard_name(named))
+    if stated and reference.assembly_name not in (None, stated):
+        spelled = (
+            f"{named} ({stated})" if named and standard_name(named) == stated != named else stated
+        )
+        problem = f"its header says {spelled}, but the other files are on {reference.assembly_name}"
+        raise input_error(source, problem, SAME_ASSEMBLY)
+    if reference.assembly is not None:
+        reference.assembly.check_sizes(source, sizes)
+
+
+def check_reads(source: Source, peaks_file: Source, peaks: pl.DataFrame) -> None:
+    """Peaks must lie on the genome that a BAM or bigWig states."""
+    if source.is_folder or not (sizes := stated_sizes(source)):
+        return
+    Assembly(source.name, sizes).check(peaks_file, peaks)
+    if (name := assembly_of_sizes(sizes)) and (other := likelier_release(peaks, name)):
+        problem = f"its regions lie at the known sites of {other}, but {source} is on {name}"
+        raise input_error(peaks_file, problem, SAME_ASSEMBLY)
 
 
 def _require_at_genes(assay: str, source: Source, found: Pileup) -> None:

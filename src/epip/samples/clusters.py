@@ -4,12 +4,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-import polars as pl
 
 from epip.arrays import Floats
-from epip.errors import input_error
-from epip.io.formats.peaks import Peaks, read_cluster_table
+from epip.io.formats.peaks import Peaks, SampleColumns, peaks_above, read_sample_columns
 from epip.io.source import Source
+from epip.reading import Reading
 
 # Fewer rows than this do not show where the background ends.
 _FEWEST_ROWS = 100
@@ -18,20 +17,26 @@ _WEAKEST_PEAKS = 0.05
 _BELOW_THOSE = 0.8
 
 
-def cluster_peaks(source: Source, cluster: str) -> Peaks:
-    table, floors = _table_and_floors(replace(source, column=None), source.sha256)
-    column = table[:, :3].with_columns(value=table[cluster])
-    peaks = column.rename({"value": "signal"}).filter(pl.col("signal") > floors[cluster])
-    if peaks.is_empty():
-        raise input_error(source, f"cluster {cluster} has no positive signal", "Remove its column")
-    return replace(Peaks.of(peaks), column=column)
+def cluster_peaks(source: Source) -> Peaks:
+    """Those of `source.column`, which is one of `source.columns`."""
+    table, floors, reading = _table_and_floors(replace(source, column=None).afresh(), source.sha256)
+    source.reading.become(reading)
+    number = source.columns.index(source.column)
+    source.reading.signal = table.headings[number]
+    column = table.places.with_columns(value=table.values[:, number])
+    return peaks_above(source, column, floors[number])
+
+
+def check_clusters(source: Source) -> None:
+    """Read the table now, so that a fault is told once and not for each of its samples."""
+    _table_and_floors(source.afresh(), source.sha256)
 
 
 @lru_cache(maxsize=1)
-def _table_and_floors(source: Source, _version: str) -> tuple[pl.DataFrame, dict[str, float]]:
-    table = read_cluster_table(source)
-    floors = _background(table[:, 3:].to_numpy())
-    return table, dict(zip(table.columns[3:], floors, strict=True))
+def _table_and_floors(source: Source, _version: str) -> tuple[SampleColumns, Floats, Reading]:
+    table = read_sample_columns(source)
+    floors = np.zeros(len(source.columns)) if table.are_called else _background(table.values)
+    return table, floors, source.reading
 
 
 def _background(signal: Floats) -> Floats:
@@ -47,4 +52,4 @@ def _background(signal: Floats) -> Floats:
     floor = np.maximum(_BELOW_THOSE * weakest * depth, 0)
     # Where closed sites hold 0, the few values under the floor are the weakest peaks.
     zeros, under = np.mean(signal <= 0, axis=0), np.mean((signal > 0) & (signal <= floor), axis=0)
-    return np.where(under > np.minimum(zeros, 2 * _WEAKEST_PEAKS), floor, 0)
+    return np.where(under > np.clip(zeros, _WEAKEST_PEAKS, 2 * _WEAKEST_PEAKS), floor, 0)

@@ -5,7 +5,7 @@ import polars as pl
 
 from epip.arrays import Bools
 from epip.errors import EpipError
-from epip.intervals.overlaps import expand_runs, overlaps_any
+from epip.intervals.overlaps import PLACE, expand_runs, overlaps_any
 from epip.io.formats.peaks import whole_peaks
 from epip.progress import Journal
 from epip.samples.expression import is_expressed
@@ -13,7 +13,6 @@ from epip.samples.loaded import LoadedSample
 from epip.samples.tracks import accessibility
 
 WIDEST_ENHANCER = 10_000
-_PLACE = ("chrom", "start", "end")
 
 
 def own_enhancers(sample: LoadedSample) -> pl.DataFrame:
@@ -43,12 +42,12 @@ def cut_wide(regions: pl.DataFrame) -> pl.DataFrame:
     return (
         pl.DataFrame([regions["chrom"][row], *map(pl.Series, ("start", "end"), edges)])
         .unique()
-        .sort(_PLACE)
+        .sort(PLACE)
     )
 
 
 def distinct_enhancers(regions: pl.DataFrame, journal: Journal) -> pl.DataFrame:
-    distinct = regions.select(_PLACE).unique().sort(_PLACE)
+    distinct = regions.select(PLACE).unique().sort(PLACE)
     if len(distinct) < len(regions):
         journal.kept("enhancers", len(regions), len(distinct), "repeat another")
     return distinct

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import polars as pl
@@ -10,14 +10,15 @@ import polars as pl
 from epip.execution.workers import Workers
 from epip.genome.reference import Reference
 from epip.io.formats.loops import read_loops
-from epip.io.formats.peaks import Peaks, read_regions
+from epip.io.formats.peaks import Peaks
+from epip.io.formats.regions import read_regions
 from epip.io.source import Source
 from epip.progress import Journal
-from epip.samples.checks import Quality, check_assay, check_regions
+from epip.samples.checks import Quality, check_assay, check_regions, check_release
 from epip.samples.expression import expression_by_gene
 from epip.samples.sample import Sample
 from epip.samples.states import enhancer_states
-from epip.samples.tracks import Tracks, assemble_tracks, read_files
+from epip.samples.tracks import Tracks, assemble_tracks, called_files, read_files
 
 T = TypeVar("T")
 
@@ -33,11 +34,13 @@ class LoadedSample:
     quality: tuple[Quality, ...] = ()
     activity_filter: bool = True
     """False asks for the links of silent genes too."""
+    stand_in: str | None = None
+    """As in `Sample`."""
 
     # Evidence about positions.
     tracks: Tracks = field(default_factory=dict)
     replicates: dict[str, dict[Source, Peaks]] = field(default_factory=dict)
-    """The files that each track was merged from, unless a bigWig gave its signal."""
+    """The files that each track was merged from, unless reads or coverage gave its signal."""
     enhancers: pl.DataFrame | None = None
     chromhmm: pl.DataFrame | None = None
     """The segments in an enhancer state."""
@@ -69,8 +72,14 @@ class LoadedSample:
 
 
 def load_sample(
-    sample: Sample, reference: Reference, workers: Workers, journal: Journal, assembly_check: bool
+    sample: Sample,
+    reference: Reference,
+    workers: Workers,
+    journal: Journal,
+    assembly_check: bool,
+    enhancers: pl.DataFrame | None = None,
 ) -> LoadedSample:
+    """`enhancers` are those that all samples share, if any."""
     files = read_files(sample, workers.map)
 
     def check(assay: str, source: Source) -> Quality:
@@ -79,19 +88,35 @@ def load_sample(
     assays = [assay for assay in sample.assays for _ in sample.files[assay]]
     sources = [source for assay in sample.assays for source in sample.files[assay]]
     quality = tuple(workers.map(check, assays, sources))
-    tracks = assemble_tracks(sample, files, journal)
-    slots = {
-        role: read(sample.files[role], reference)
-        for role, read in _READERS.items()
-        if role in sample.files
-    }
-    for assay in sample.assays:
-        called = {
-            s: peaks for s in sample.files[assay] if (peaks := files[s]) and not peaks.is_coverage
-        }
-        if len(called) == len(sample.files[assay]):
-            slots.setdefault("replicates", {})[assay] = called
-    return LoadedSample(sample.name, reference, journal, workers, quality, tracks=tracks, **slots)
+    slots: dict[str, Any] = {}
+    for role, read in _READERS.items():
+        if role in sample.files:
+            named = partial(read, sample=sample.name) if role == "expression" else read
+            slots[role] = named(sample.files[role], reference)
+            for source in sample.files[role]:
+                journal.read(source)
+    if assembly_check and "enhancers" in slots:
+        check_release(sample.files["enhancers"][0], slots["enhancers"], reference)
+    listed = slots.get("enhancers") if enhancers is None else enhancers
+    tracks = assemble_tracks(sample, files, listed, reference, journal)
+    stand_in = sample.stand_in if "H3K27ac" in tracks else None
+    if stand_in is not None:
+        journal.warn(
+            f"{stand_in} stands in for H3K27ac. That is untested, so accuracy may be lower"
+        )
+    called = {assay: called_files(sample, assay, files) for assay in sample.assays}
+    replicates = {a: found for a, found in called.items() if len(found) == len(sample.files[a])}
+    return LoadedSample(
+        sample.name,
+        reference,
+        journal,
+        workers,
+        quality,
+        stand_in=stand_in,
+        tracks=tracks,
+        replicates=replicates,
+        **slots,
+    )
 
 
 def checked_loops(sources: Sequence[Source], reference: Reference) -> pl.DataFrame:
@@ -110,7 +135,7 @@ def _checked_regions(sources: Sequence[Source], reference: Reference) -> pl.Data
 
 
 # Each role that is not an assay fills the slot of its name.
-_READERS: dict[str, Callable[[tuple[Source, ...], Reference], Any]] = {
+_READERS: dict[str, Callable[..., Any]] = {
     "enhancers": _checked_regions,
     "chromhmm": enhancer_states,
     "active_promoters": _checked_regions,

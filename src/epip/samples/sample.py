@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from epip.errors import EpipError, shorten
 from epip.io.source import Source
-from epip.samples.assays import ASSAYS
+from epip.samples.assays import ASSAYS, STAND_INS
 
 _LONGEST_STEM = 60
 
@@ -23,6 +23,8 @@ class Sample:
     batches: Mapping[Source, str] = field(default_factory=dict)
     """The donor or day of each file, for paired designs."""
     is_built_in: bool = False
+    stand_in: str | None = None
+    """The mark whose files are filed under H3K27ac, if the sample has none of that."""
 
     @classmethod
     def of(cls, name: str, files: Iterable[tuple[str, Source]]) -> "Sample":
@@ -32,7 +34,10 @@ class Sample:
         for role, source in files:
             if source not in by_role.get(role, ()):
                 by_role[role] = (*by_role.get(role, ()), source)
-        return cls(unicodedata.normalize("NFC", name.strip()), by_role)
+        marks = (mark for mark in STAND_INS if mark in by_role and "H3K27ac" not in by_role)
+        if (stand_in := next(marks, None)) is not None:
+            by_role["H3K27ac"] = by_role.pop(stand_in)
+        return cls(unicodedata.normalize("NFC", name.strip()), by_role, stand_in=stand_in)
 
     @property
     def assays(self) -> tuple[str, ...]:

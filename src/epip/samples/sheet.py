@@ -1,4 +1,4 @@
-"""Samples from a sheet of `sample assay path`, a table of clusters, or a 2019-style folder."""
+"""Samples from a sheet of `sample assay path` or a 2019-style folder."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import polars as pl
+
 from epip.errors import EpipError, input_error, shorten
-from epip.io.formats.peaks import cluster_names
+from epip.io.formats.regions import RegionTable
 from epip.io.source import Source, as_path
 from epip.io.tables.layout import Column
-from epip.io.tables.table import read_table
+from epip.io.tables.table import Table, peek_table, read_table
 from epip.progress import log
-from epip.samples.assays import ASSAYS, find_role, parse_role
+from epip.samples.assays import SIGNAL_ROLES, find_role, parse_role
 from epip.samples.sample import Sample, name_key
 
 MAX_SHEET_ROWS = 100_000
@@ -25,7 +27,8 @@ _COLUMNS = (
 _IN_FOLDER = re.compile(
     r"feature_(?P<cell>.+)_(?P<mark>[^_]+)_peaks\.(bed|narrowPeak|broadPeak)(\.gz)?", re.IGNORECASE
 )
-
+# A sample may be called #1.
+_COMMENT = r'^\s*"?#($|\D)'
 _OPTIONAL = {
     "column": ("column", "signal_column"),
     "condition": ("condition", "conditions"),
@@ -41,11 +44,18 @@ class Entry(NamedTuple):
     batch: str | None = None
 
 
+def is_sheet(source: Source) -> bool:
+    """Whatever is not a table of regions gets a sheet's messages."""
+    return (
+        peek_table(source, _COLUMNS, comment=_COMMENT) is not None
+        or RegionTable.peek(source) is None
+    )
+
+
 def read_sheet(sheet: Source) -> list[Sample]:
     """Paths are relative to the sheet. Every faulty row is reported at once."""
-    if clusters := cluster_samples(sheet, "ATAC"):
-        return clusters
-    table = read_table(sheet, _COLUMNS)
+    table = read_table(sheet, _COLUMNS, comment=_COMMENT)
+    table = _without_comments(table)
     if len(table) > MAX_SHEET_ROWS:
         raise input_error(sheet, f"more than {MAX_SHEET_ROWS:,} rows", "Split the sheet")
     entries: list[Entry] = []
@@ -81,15 +91,6 @@ def read_sheet(sheet: Source) -> list[Sample]:
     return _grouped(entries)
 
 
-def cluster_samples(source: Source, assay: str) -> list[Sample]:
-    """One sample for each column after `chrom start end`; none if the file is not such a table."""
-    names = cluster_names(source)
-    if len({name_key(name) for name in names}) < len(names):
-        raise input_error(source, "two clusters have the same name", "Rename one")
-    table = replace(source, columns=tuple(names))
-    return [Sample.of(name, [(assay, replace(table, column=name))]) for name in names]
-
-
 def read_folder(folder: Source) -> list[Sample]:
     """Files named `feature_<cell>_<mark>_peaks.bed`, at any depth. Others are passed over."""
     if not folder.is_folder:
@@ -107,6 +108,12 @@ def read_folder(folder: Source) -> list[Sample]:
     return _grouped(entries)
 
 
+def _without_comments(table: Table) -> Table:
+    """Those that start with a number, and so were read as rows."""
+    has_role = pl.Series([bool(cell and find_role(cell)) for cell in table.cells("assay")])
+    return table.filter(has_role | ~table.cells(0).str.starts_with("#").fill_null(False))
+
+
 def _check_row(
     name: str | None, assay: str | None, path: str | None, column: str | None, sheet: Source
 ) -> tuple[list[Entry], list[str]]:
@@ -121,7 +128,7 @@ def _check_row(
         source = path and sheet.beside(path)
     except EpipError as error:
         problems.append(f"{error} It is relative to the sheet.")
-    if column and role and role not in (*ASSAYS, "expression"):
+    if column and role and role not in (*SIGNAL_ROLES, "expression"):
         problems.append(f"a file of {role} has no column to choose. Leave the cell empty.")
     if not (name and role and source):
         return [], problems

@@ -1,50 +1,67 @@
 """Read a sample's assays into one table of peaks each."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
 
-from epip.arrays import Floats
 from epip.errors import input_error
 from epip.genome.reference import Reference
-from epip.intervals.overlaps import Intervals, merged, shared_chromosomes
-from epip.io.formats import bigfiles
-from epip.io.formats.peaks import Peaks, read_peaks
+from epip.intervals.overlaps import PLACE, merged, overlaps_any
+from epip.io.formats.coverage import BEDGRAPH, are_steps, signal_format
+from epip.io.formats.peaks import Peaks, read_peaks, sample_columns
 from epip.io.source import Source
 from epip.progress import Journal
+from epip.reading import Reading
 from epip.samples.assays import ACCESSIBILITY
 from epip.samples.clusters import cluster_peaks
+from epip.samples.measuring import mean_coverage
 from epip.samples.replicates import merge_replicates
-from epip.samples.sample import Sample
+from epip.samples.sample import Sample, name_key
 
 Tracks = dict[str, pl.DataFrame]
 """For each assay its peaks, as in `Peaks.table`."""
+Files = Mapping[Source, Peaks | None]
+"""None for reads or coverage."""
 Mapper = Callable[..., Iterator[Peaks | None]]
 
 # Histone marks flank the open site, so borrowed peaks are widened to reach them.
 _FLANK = 1_000
+_AROUND_TSS = 250
 _TOO_MANY_TO_BE_SILENT = 100
 _IN_ONE_SEX = ("chrY", "chrW")
 
 
-def read_files(sample: Sample, map_files: Mapper = map) -> dict[Source, Peaks | None]:
-    """The peaks in each of the sample's assay files; None for a bigWig."""
+def read_files(sample: Sample, map_files: Mapper = map) -> Files:
     sources = list(dict.fromkeys(s for assay in sample.assays for s in sample.files[assay]))
-    return dict(zip(sources, map_files(read_sample_file, sources), strict=True))
+    read = partial(read_sample_file, sample=sample.name)
+    return dict(zip(sources, map_files(read, sources), strict=True))
 
 
-def assemble_tracks(sample: Sample, files: dict[Source, Peaks | None], journal: Journal) -> Tracks:
-    """Merge replicates, and take the signal from any bigWig or coverage bedGraph."""
+def called_files(sample: Sample, assay: str, files: Files) -> dict[Source, Peaks]:
+    return {source: peaks for source in sample.files[assay] if (peaks := files[source])}
+
+
+def assemble_tracks(
+    sample: Sample,
+    files: Files,
+    listed: pl.DataFrame | None,
+    reference: Reference,
+    journal: Journal,
+) -> Tracks:
+    """Merge replicates, and take the signal from any reads or coverage.
+
+    Those are measured at the `listed` enhancers if the sample has no peaks.
+    """
     tracks: Tracks = {}
     coverage: dict[str, list[Source]] = {}
     for assay in sample.assays:
-        called = {
-            s: peaks for s in sample.files[assay] if (peaks := files[s]) and not peaks.is_coverage
-        }
+        called = called_files(sample, assay, files)
         coverage[assay] = [source for source in sample.files[assay] if source not in called]
         for source, peaks in called.items():
+            journal.read(source)
             if not peaks.has_signal and not coverage[assay]:
                 journal.warn(
                     f"{source} has no varying signal, so {assay} is used as presence and absence"
@@ -56,12 +73,15 @@ def assemble_tracks(sample: Sample, files: dict[Source, Peaks | None], journal: 
     peak_calls = dict(tracks)
     for assay, sources in coverage.items():
         if sources:
-            regions = _regions_for(assay, peak_calls, sources[0], journal)
-            signal = np.mean([_mean_signal(s, files[s], regions) for s in sources], axis=0)
-            if not np.any(signal > 0):
-                raise input_error(sources[0], "no signal at any peak", "Check its chromosomes")
+            regions, where = _regions_for(assay, peak_calls, listed, reference, sources[0])
+            signals = np.array([mean_coverage(s, regions, assay == "ATAC") for s in sources])
+            depths = np.abs(signals).mean(axis=1, keepdims=True)
+            signal = (signals * (depths.mean() / depths)).mean(axis=0)
             measured = regions.with_columns(signal=signal).filter(pl.col("signal") > 0)
             tracks[assay] = Peaks.of(measured).table
+            for source in sources:
+                journal.read(source)
+                journal.note(f"{source} gives the {assay} signal at {where}")
     return {assay: tracks[assay] for assay in sample.assays}
 
 
@@ -85,43 +105,55 @@ def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, froz
     return {chrom: missing for chrom, missing in gaps.items() if missing}
 
 
-def read_sample_file(source: Source) -> Peaks | None:
-    """None for a bigWig. The last file is kept, because the first is read to tell its assembly."""
-    if source.column is not None:
-        return cluster_peaks(source, source.column)
-    return _read_version(source, source.sha256)
+def read_sample_file(source: Source, sample: str) -> Peaks | None:
+    """None for reads or coverage. Of a table of several samples, it takes this one's column."""
+    if source.column is None and source.frame is None and signal_format(source):
+        return None
+    if source.column is None and len(names := sample_columns(source)) > 1:
+        column = next((name for name in names if name_key(name) == name_key(sample)), None)
+        source = replace(source, column=column, columns=tuple(names))
+    if source.column is not None and len(source.columns) > 1:
+        return cluster_peaks(source)
+    peaks, reading = _read_version(source.afresh(), source.sha256)
+    source.reading.become(reading)
+    is_coverage = source.column is None and reading.format == BEDGRAPH and are_steps(peaks.table)
+    return None if is_coverage else peaks
 
 
 @lru_cache(maxsize=1)
-def _read_version(source: Source, _version: str) -> Peaks | None:
-    return None if bigfiles.is_bigwig(source) else read_peaks(source)
+def _read_version(source: Source, _version: str) -> tuple[Peaks, Reading]:
+    """The last file is kept, because the first is read to tell its assembly."""
+    return read_peaks(source), source.reading
 
 
-def _regions_for(assay: str, tracks: Tracks, source: Source, journal: Journal) -> pl.DataFrame:
+def _regions_for(
+    assay: str, tracks: Tracks, listed: pl.DataFrame | None, reference: Reference, source: Source
+) -> tuple[pl.DataFrame, str]:
     if assay in tracks:
-        journal.note(f"{source} gives the signal of the {assay} peaks")
-        return tracks[assay].drop("signal", "strength")
-    lender = next((name for name in (*ACCESSIBILITY, "H3K27ac") if name in tracks), None)
-    if lender is None:
-        remedy = f"Add the sample's peaks too, as in `tracks={{'{assay}': 'peaks.narrowPeak'}}`"
-        raise input_error(source, "this holds signal but no peaks", remedy)
-    journal.note(f"{source} gives the {assay} signal at the {lender} peaks")
-    flank = _FLANK if assay.startswith("H") else 0
-    return merged(
-        tracks[lender].with_columns((pl.col("start") - flank).clip(0), pl.col("end") + flank)
-    )
-
-
-def _mean_signal(source: Source, bedgraph: Peaks | None, regions: pl.DataFrame) -> Floats:
-    if bedgraph is None:
-        return bigfiles.mean_signal(source, regions)
-    means = np.zeros(len(regions))
-    for numbers, rows, steps in shared_chromosomes(regions, bedgraph.table):
-        spans, tiles = Intervals.of(rows), Intervals.of(steps)
-        region, tile = tiles.join(spans)
-        bases = np.minimum(spans.end[region], tiles.end[tile]) - np.maximum(
-            spans.start[region], tiles.start[tile]
+        return tracks[assay].drop("signal", "strength"), "its peaks"
+    if lender := next((name for name in (*ACCESSIBILITY, "H3K27ac") if name in tracks), None):
+        regions, where = tracks[lender], f"the {lender} peaks"
+    elif listed is not None:
+        regions, where = _with_promoters(listed, reference), "the enhancers and the promoters"
+    else:
+        problem = f"this holds signal but no peaks ({signal_format(source) or BEDGRAPH})"
+        remedy = (
+            f"Add the sample's peaks too, as in `tracks={{'{assay}': 'peaks.narrowPeak'}}`, or "
+            "give `enhancers`. For groups of cells, use epip count"
         )
-        totals = np.bincount(region, bases * steps["signal"].to_numpy()[tile], len(spans))
-        means[numbers] = totals / (spans.end - spans.start)
-    return means
+        raise input_error(source, problem, remedy)
+    if not assay.startswith("H"):
+        return (merged(regions) if lender else regions), where
+    widened = regions.with_columns((pl.col("start") - _FLANK).clip(0), pl.col("end") + _FLANK)
+    return merged(widened), where
+
+
+def _with_promoters(enhancers: pl.DataFrame, reference: Reference) -> pl.DataFrame:
+    """The model asks how active a gene's own start is."""
+    starts = reference.genes.filter(pl.col("chrom").is_in(enhancers["chrom"].unique().implode()))
+    windows = starts.select(
+        "chrom", start=(pl.col("tss") - _AROUND_TSS).clip(0), end=pl.col("tss") + _AROUND_TSS
+    )
+    others = windows.filter(~overlaps_any(windows, enhancers))
+    parts = [enhancers.select(PLACE), merged(others) if len(others) else others]
+    return pl.concat(parts).unique().sort(PLACE)

@@ -72,12 +72,16 @@ def shared_enhancers(
 
 
 def _aligned_tracks(samples: Sequence[LoadedSample]) -> list[Tracks]:
-    """DNase and ATAC stand for each other, so they go under one name."""
+    """DNase and ATAC stand for each other, so they go under one name. Other marks do not."""
     name = "DNase" if any("DNase" in sample.tracks for sample in samples) else "ATAC"
+    is_one_mark = len({s.stand_in for s in samples if "H3K27ac" in s.tracks}) <= 1
     aligned = []
     for sample in samples:
+        marks = {} if is_one_mark else {"H3K27ac": sample.stand_in or "H3K27ac"}
         others = {
-            assay: peaks for assay, peaks in sample.tracks.items() if assay not in ACCESSIBILITY
+            marks.get(assay, assay): peaks
+            for assay, peaks in sample.tracks.items()
+            if assay not in ACCESSIBILITY
         }
         peaks = accessibility(sample.tracks)
         aligned.append(others if peaks is None else {name: peaks, **others})

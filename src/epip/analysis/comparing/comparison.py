@@ -15,7 +15,7 @@ from epip.analysis.comparing.tables import ScoredLinks, gene_table, link_table, 
 from epip.dataset.candidates import candidate_promoters, counted_pairs
 from epip.dataset.dataset import Dataset
 from epip.errors import EpipError
-from epip.intervals.overlaps import overlaps_any
+from epip.intervals.overlaps import PLACE, overlaps_any
 from epip.methods.model import Model
 from epip.methods.registry import method_named, scorer_for
 from epip.pairs import Pairs
@@ -26,7 +26,6 @@ from epip.samples.elements import cut_wide, narrowed
 from epip.samples.loaded import LoadedSample
 from epip.samples.tracks import accessibility
 
-_PLACE = ("chrom", "start", "end")
 # As a share of the threshold: weaker links add nothing to speak of to a gene's input.
 _LEAST_WEIGHT = 0.05
 
@@ -125,13 +124,13 @@ def _scored(
         links = pairs[rows]
         table = links.table("").with_columns(links.gene_types, links.rows()["gene_row"])
         weights = (
-            pairs[weighty].rows().select(*_PLACE, "gene_row", "distance", score=weight[weighty])
+            pairs[weighty].rows().select(*PLACE, "gene_row", "distance", score=weight[weighty])
         )
         return ScoredLinks(table, scores[rows], called[rows]), weights
 
     def numbered(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
         places = enhancers.with_row_index("enhancer")
-        return pl.concat(tables).join(places, on=_PLACE, maintain_order="left")
+        return pl.concat(tables).join(places, on=PLACE, maintain_order="left")
 
     rule = method_named(model.method).pair_rule
     pairs = counted_pairs(dataset, enhancers, candidate_promoters(dataset, journal), rule, journal)
@@ -142,4 +141,4 @@ def _scored(
         np.concatenate([part.scores for part in links]),
         np.concatenate([part.called for part in links]),
     )
-    return scored, numbered(weights).drop(_PLACE)
+    return scored, numbered(weights).drop(PLACE)

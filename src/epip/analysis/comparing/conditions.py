@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Condition:
         found = [files for member in self.members if (files := _files(*member, assay))]
         return found[0] if len(found) == 1 else [_merged(files) for files in found]
 
+    @cached_property
     def pooled(self) -> LoadedSample:
         """All of its samples as one."""
         loaded = [sample for _, sample in self.members]

@@ -38,7 +38,7 @@ class Experiment:
                 "(`samples`) headed sample, assay, path. "
                 "With `tracks`, `cells` only names the one sample."
             )
-        pooled = [condition.pooled() for condition in conditions]
+        pooled = [condition.pooled for condition in conditions]
         alike = on_common_assays(pooled, journal)
         found = cls(pooled, alike, measure_sites(conditions, alike, journal), journal)
         found._check_labels()

@@ -9,8 +9,8 @@ import polars as pl
 from epip.analysis.comparing.changes import MAX_FDR, Changes, spread
 from epip.analysis.comparing.genes import GeneChanges
 from epip.arrays import Bools, Floats, Ints
+from epip.intervals.overlaps import PLACE
 
-_PLACE = ("chrom", "start", "end")
 _STATUSES = pl.Series(["undetermined", "shared", "specific"])
 
 
@@ -55,8 +55,8 @@ def with_user_columns(links: pl.DataFrame, enhancers: pl.DataFrame | None) -> pl
     """One that has the name of a result's column gains `_input`."""
     if enhancers is None:
         return links
-    columns = enhancers.unique(_PLACE, keep="first")
-    return links.join(columns, on=_PLACE, how="left", suffix="_input", maintain_order="left")
+    columns = enhancers.unique(PLACE, keep="first")
+    return links.join(columns, on=PLACE, how="left", suffix="_input", maintain_order="left")
 
 
 def gene_table(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,29 +13,41 @@ from epip.errors import input_error
 from epip.intervals.chromosomes import canonical
 from epip.intervals.overlaps import by_chromosome
 from epip.io.source import Source
+from epip.io.tables.layout import is_number
 
 _BIGWIG = bytes.fromhex("26fc8f88")
 _BIGBED = bytes.fromhex("ebf28987")
 
 
 def is_bigwig(source: Source) -> bool:
-    return source.head(4) in (_BIGWIG, _BIGWIG[::-1])
+    return not source.is_folder and source.head(4) in (_BIGWIG, _BIGWIG[::-1])
 
 
 def is_big(source: Source) -> bool:
-    return is_bigwig(source) or source.head(4) in (_BIGBED, _BIGBED[::-1])
+    return is_bigwig(source) or (
+        not source.is_folder and source.head(4) in (_BIGBED, _BIGBED[::-1])
+    )
 
 
-def bigbed_as_text(source: Source) -> Source:
+def with_bigbed_as_text(source: Source) -> Source:
+    """Any other file stays as it is."""
+    if not is_big(source):
+        return source
     if is_bigwig(source):
         raise input_error(source, "a bigWig holds signal, not regions", "Give a BED or peak file")
     with _opened(source, "bigBed file") as file:
-        rows = (
-            "\t".join(map(str, (chrom, *record)))
-            for chrom in file.chroms()
-            for record in file.records(chrom)
-        )
-        return Source(source.name, content="\n".join(rows).encode())
+        records = [(chrom, *record) for chrom in file.chroms() for record in file.records(chrom)]
+    width = min(map(len, records), default=0)
+    rows = ("\t".join(map(str, _with_whole_name(record, width))) for record in records)
+    return replace(source, path=None, content="\n".join(rows).encode())
+
+
+def _with_whole_name(record: tuple[Any, ...], width: int) -> tuple[Any, ...]:
+    """pybigtools splits at spaces too, so a name runs up to the score and strand, if any."""
+    strands = (at for at in range(5, len(record)) if record[at] in ("+", "-", "."))
+    scored = (at - 1 for at in strands if is_number(record[at - 1]))
+    stop = next(scored, 4 + len(record) - width)
+    return record if stop <= 4 else (*record[:3], " ".join(record[3:stop]), *record[stop:])
 
 
 def mean_signal(source: Source, regions: pl.DataFrame) -> Floats:
@@ -46,7 +59,9 @@ def mean_signal(source: Source, regions: pl.DataFrame) -> Floats:
             name, size = contigs.get(chrom, ("", 0))
             inside = rows.filter(pl.col("start") < size)
             for row, start, end in inside.select("row", "start", "end").iter_rows():
-                means[row] = np.nansum(file.values(name, start, min(end, size))) / (end - start)
+                means[row] = np.nansum(file.values(name, start, min(end, size), fillna=None)) / (
+                    end - start
+                )
     return means
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from epip.intervals.chromosomes import canonical_names
+from epip.io.formats.regions import named_places
 from epip.io.source import Source
 from epip.io.tables.cells import BED3, intervals, numbers
 from epip.io.tables.layout import Column
@@ -14,7 +14,6 @@ _CHANGE = Column(
     "log2FoldChange", ("logFC", "log2FC", "Fold", "avg_log2FC", "log2_change"), numeric=True
 )
 _FDR = Column("padj", ("FDR", "adj.P.Val", "qvalue", "p_val_adj"), numeric=True)
-_PLACE = r"^(?<chrom>.+)[:_.\-](?<start>\d+)[_.\-](?<end>\d+)$"
 _GENE_HEADINGS = (
     *("gene_id", "ensembl_id", "ensembl_gene_id", "gene", "genes", "gene_name", "symbol"),
     *("gene_symbol", "id", "name"),
@@ -28,15 +27,7 @@ def read_differential_peaks(source: Source) -> pl.DataFrame:
     places = {c.name: at for c in BED3 if (at := table.find(c.name, *c.aliases)) is not None}
     if len(places) == len(BED3):
         return intervals(replace(table, positions=places)).with_columns(**_results(table))
-    names = table.text(0)
-    spans = names.str.extract_groups(_PLACE).struct.unnest()
-    remedy = "Add the columns chrom, start and end, or name the rows like chr1:100-600"
-    table.refuse(spans["chrom"].is_null(), "{} is not a place", remedy, names)
-    return spans.select(
-        canonical_names(spans["chrom"]).alias("chrom"),
-        pl.col("start", "end").cast(pl.Int64),
-        **_results(table),
-    )
+    return named_places(table, 0).with_columns(**_results(table))
 
 
 def read_differential_genes(source: Source) -> pl.DataFrame:

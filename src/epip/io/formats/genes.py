@@ -4,15 +4,39 @@ from dataclasses import replace
 
 import polars as pl
 
+from epip.errors import input_error
 from epip.io.formats import gff
+from epip.io.formats.bigfiles import with_bigbed_as_text
+from epip.io.formats.recognition import by_headings, with_aliases
 from epip.io.source import Source
-from epip.io.tables.cells import BED3, MISSING, intervals, strands
+from epip.io.tables.cells import (
+    BED3,
+    CHROM,
+    chromosomes,
+    coordinates,
+    intervals,
+    is_missing,
+    strands,
+)
 from epip.io.tables.layout import Column
 from epip.io.tables.table import Table, read_table
+from epip.reading import FROM_0, FROM_1
 
-_NAME = Column("name", ("gene", "gene_name", "symbol", "gene_symbol", "gene_id"), 3)
-_STRAND = Column("strand", position=5)
-_ID_AND_SYMBOL = r"^(ENS[A-Z]*G\d+(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?)_(.+)$"
+_SYMBOLS = (
+    *("gene_name", "symbol", "gene_symbol", "hgnc_symbol", "mgi_symbol", "Approved symbol"),
+    *("gene", "name"),
+)
+_IDS = ("gene_id", "Ensembl_ID", "ensembl_gene_id")
+_TYPES = ("gene_type", "gene_biotype", "biotype", "transcript_type", "transcript_biotype")
+_SPAN = with_aliases("genes", *BED3)
+_AT_TSS = with_aliases(
+    "genes",
+    replace(CHROM, position=None),
+    Column("tss", ("transcription_start_site",), numeric=True),
+)
+ID_AND_SYMBOL = r"^(ENS[A-Z]*G\d+(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?)_(.+)$"
+_FEWEST_WINDOWS = 10
+_USUAL_WINDOWS = (50, 100, 200, 250, 500, 1_000)
 
 
 def read_genes(source: Source) -> pl.DataFrame:
@@ -20,10 +44,23 @@ def read_genes(source: Source) -> pl.DataFrame:
 
     `name` is the gene as the file spells it; a name like `ENSG..._SYMBOL` gives both of the others.
     """
+    source = with_bigbed_as_text(source)
     genes = gff.read_gff_genes(source) if gff.is_gff(source) else _read_bed_genes(source)
-    return with_tss(
-        genes.select("chrom", "start", "end", "strand", "gene", "gene_id", "name", "gene_type")
-    )
+    columns = ("chrom", "start", "end", "strand", "gene", "gene_id", "name", "gene_type")
+    return with_tss(genes.select(columns))
+
+
+def window_width(genes: pl.DataFrame) -> int | None:
+    """Real genes differ in length, so rows of one width are windows around their TSSs."""
+    widths = (genes["end"] - genes["start"]).filter(genes["start"] > 0)
+    is_one = len(widths) >= _FEWEST_WINDOWS and widths.n_unique() == 1
+    return int(widths[0]) if is_one and widths[0] > 2 else None
+
+
+def centred(windows: pl.DataFrame, width: int) -> pl.DataFrame:
+    """Each gene starts in the middle of its window, and its length is not known."""
+    tss = (pl.col("end") - (width + 1) // 2 - (pl.col("strand") == "-") * (1 - width % 2)).clip(0)
+    return windows.with_columns(start=tss, end=tss + 1)
 
 
 def with_tss(genes: pl.DataFrame) -> pl.DataFrame:
@@ -39,32 +76,82 @@ def with_tss(genes: pl.DataFrame) -> pl.DataFrame:
 
 
 def _read_bed_genes(source: Source) -> pl.DataFrame:
-    table = read_table(source, (*BED3, _NAME, _STRAND), (*BED3, _NAME), BED3)
-    table = replace(table, positions={"name": 3, **table.positions})
-    name = table.text("name")
-    id_column = table.find("gene_id", "Ensembl_ID", "ensembl_gene_id")
-    given_id = name if id_column is None else table.cells(id_column).fill_null(name)
-    return intervals(table).with_columns(
-        strand=strands(table, _strand_column(table)),
+    table = read_table(source, _SPAN, _AT_TSS)
+    tool = by_headings(table, "genes")
+    known = tool.aliases if tool else {}
+    source.reading.format = tool.name if tool else "a table" if table.header else "BED"
+
+    def find(name: str, *headings: str) -> int | None:
+        return table.find(*([known[name]] if name in known else []), *headings)
+
+    table = _stranded(table, find("strand", "strand"))
+    given_id = _filled(table, find("gene_id", *_IDS), r"^ENS[A-Z]*G\d")
+    name = _names(table, find("name", *_SYMBOLS), given_id)
+    from_one = tool is not None and tool.from_one
+    genes = _spans(table, find("tss", *_AT_TSS[1].keys), from_one)
+    return genes.with_columns(
         name=name,
-        gene_type=_types(table),
-        gene=name.str.extract(_ID_AND_SYMBOL, 2).fill_null(name),
-        gene_id=name.str.extract(_ID_AND_SYMBOL, 1).fill_null(given_id),
+        gene_type=_filled(table, table.find(*_TYPES), "^protein_coding$"),
+        gene=name.str.extract(ID_AND_SYMBOL, 2).fill_null(name),
+        gene_id=name.str.extract(ID_AND_SYMBOL, 1).fill_null(given_id).fill_null(name),
     )
 
 
-def _types(table: Table) -> pl.Series:
-    column = table.find("gene_type", "gene_biotype", "biotype")
-    if column is None and table.header is None:
-        # As in ABC's gene lists, whose header is often lost.
+def _stranded(table: Table, named: int | None) -> Table:
+    """The strand is in column 6, or column 5 in a file that leaves out the score."""
+    is_short = table.width == 5 and table.cells(4).is_in(["+", "-"]).any()
+    at = (4 if is_short else 5) if named is None else named
+    table = replace(table, positions={**table.positions, "strand": at})
+    unknown = strands(table, "strand", required=False).is_null() & (table.widths > at)
+    return table.without(unknown, "without a strand") if 2 * unknown.sum() < len(table) else table
+
+
+def _names(table: Table, named: int | None, ids: pl.Series) -> pl.Series:
+    if named is None and not ids.count() and table.header and table.positions["strand"] < 4:
+        problem, remedy = "no heading says which column names the genes", "Head it gene"
+        raise input_error(table.source, problem, remedy)
+    if named is None and table.header and ids.count():
+        names = ids
+    else:
+        names = table.cells(3 if named is None else named).fill_null(ids)
+    table.refuse(names.is_null(), "name is missing", "Fill it in or remove the row")
+    return names
+
+
+def _filled(table: Table, named: int | None, pattern: str) -> pl.Series:
+    """The named column or, as ABC's gene lists often lose their header, the one like `pattern`."""
+    if named is None and table.header is None:
         extra = range(6, min(table.width, 12))
-        column = next((at for at in extra if (table.cells(at) == "protein_coding").any()), None)
-    cells = table.cells(table.width if column is None else column)
-    return cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+        named = next((at for at in extra if table.cells(at).str.contains(pattern).any()), None)
+    cells = table.cells(table.width if named is None else named)
+    return cells.set(is_missing(cells), None)
 
 
-def _strand_column(table: Table) -> int:
-    """Column 6, or column 5 in a file that leaves out the score."""
-    if (named := table.find("strand")) is not None:
-        return named
-    return 4 if table.width == 5 and table.cells(4).is_in(["+", "-"]).any() else 5
+def _spans(table: Table, tss_column: int | None, from_one: bool) -> pl.DataFrame:
+    """`chrom start end strand`, where each row starts at its TSS."""
+    strand = strands(table, "strand")
+    if "start" not in table.positions:
+        table.source.reading.coordinates = FROM_1 if from_one else FROM_0
+        tss = (coordinates(table, "tss") - int(from_one)).clip(0)
+        return pl.DataFrame(
+            {"chrom": chromosomes(table), "start": tss, "end": tss + 1, "strand": strand}
+        )
+    genes = intervals(table, from_one=from_one).with_columns(strand)
+    if tss_column is not None:
+        return _from_tss(genes, coordinates(table, tss_column), from_one)
+    if (width := window_width(genes)) is not None and width - width % 2 in _USUAL_WINDOWS:
+        table.source.reading.format = f"windows of {width:,} bp, centred on the TSSs"
+        return centred(genes, width)
+    return genes
+
+
+def _from_tss(genes: pl.DataFrame, given: pl.Series, from_one: bool) -> pl.DataFrame:
+    """The TSSs that are a gene's 5' end show, for each strand, how the column counts."""
+    is_forward, start, end = pl.col("strand") == "+", pl.col("start"), pl.col("end")
+    slip = pl.col("tss") - pl.when(is_forward).then(start).otherwise(end - 1)
+    is_one_on = ((slip == 1).sum() > (slip == 0).sum()).over("strand") | from_one
+    tss = (pl.col("tss") - is_one_on.cast(pl.Int64)).clip(0)
+    return genes.with_columns(tss=given).with_columns(
+        start=pl.when(is_forward).then(tss).otherwise(pl.min_horizontal(start, tss)),
+        end=pl.when(is_forward).then(pl.max_horizontal(end, tss + 1)).otherwise(tss + 1),
+    )

@@ -15,6 +15,7 @@ from epip.io.tables.cells import chromosomes, coordinates, strands
 from epip.io.tables.table import Table, typed_table
 from epip.io.tables.text import MAX_ROWS, first_lines, line_blocks
 from epip.io.tables.typed import is_typed, open_typed
+from epip.reading import FROM_1
 
 _RECORD = re.compile(r"[^#\s]\S*\s+[^\t]+?\s+\S+\s+\d+\s+\d+\s+\S+\s+[-+.?]\s+[012.]\s+\S+[ =]\S")
 _FIELDS = {"chrom": 0, "type": 2, "start": 3, "end": 4, "strand": 6, "attributes": 8}
@@ -22,7 +23,8 @@ _SPACED = r"^\s*" + r"(\S+) +" * 8
 _GENE_TYPE = r"(?i)^(gene|pseudogene|\w+_gene)$"
 _PARTS = r"(?:exon|CDS|\w*(?i:utr)|\w+_codon|intron)"
 _CANONICAL = r"MANE[_ ]Select|RefSeq[_ ]Select|Ensembl_canonical"
-_PLACE = ("key", "chrom", "strand")
+_SYMBOLS = ("gene_name", "gene_symbol", "ref_gene_name")
+_OF_A_GENE = ("key", "chrom", "strand")
 
 
 def is_gff(source: Source) -> bool:
@@ -35,26 +37,29 @@ def is_gff(source: Source) -> bool:
 def read_gff_genes(source: Source) -> pl.DataFrame:
     """`chrom start end strand gene gene_id name gene_type`."""
     records = _read_records(source)
+    if records.is_empty():
+        raise input_error(source, "no genes or transcripts with a strand", "Give a gene annotation")
     genes = records.filter("is_gene")
-    if genes.is_empty():
-        genes = records
-    if genes.is_empty():
-        raise input_error(source, "no genes or transcripts", "Give a gene annotation")
-    spans = genes.group_by(_PLACE).agg(
+    orphans = records.join(genes, on=["key", "chrom"], how="anti")
+    if len(genes):  # In GFF3, such a record's parent may be a transcript.
+        orphans = orphans.filter(~pl.col("has_parent"))
+    spans = pl.concat([genes.with_columns(locus=0), _loci(orphans)], how="vertical_relaxed")
+    spans = spans.group_by(*_OF_A_GENE, "locus", "symbol").agg(
         pl.min("start", "gene", "gene_id", "gene_type"), pl.max("end")
     )
     canonical = (
         records.filter("is_canonical", ~pl.col("is_gene"))
-        .group_by(_PLACE)
+        .group_by(_OF_A_GENE)
         .agg(first=pl.min("start"), last=pl.max("end"))
     )
     gene_id = pl.coalesce("gene_id", "key").str.strip_prefix("gene:").str.strip_prefix("gene-")
-    named = spans.join(canonical, on=_PLACE, how="left").select(
+    is_inside = (pl.col("first") < pl.col("end")) & (pl.col("last") > pl.col("start"))
+    named = spans.join(canonical, on=_OF_A_GENE, how="left").select(
         "chrom",
         "strand",
         "gene_type",
-        start=pl.coalesce("first", "start"),
-        end=pl.coalesce("last", "end"),
+        start=pl.when(is_inside).then("first").otherwise("start"),
+        end=pl.when(is_inside).then("last").otherwise("end"),
         gene=pl.coalesce("gene", gene_id),
         gene_id=gene_id,
     )
@@ -63,8 +68,22 @@ def read_gff_genes(source: Source) -> pl.DataFrame:
     return named.with_columns(gene=gene, name=gene)
 
 
+def _loci(transcripts: pl.DataFrame) -> pl.DataFrame:
+    """Tell apart the genes that share an id: by their names, or as copies that do not overlap.
+
+    StringTie gives one id to all genes that a transcript joins, and UCSC to all copies of a gene.
+    """
+    is_named = pl.col("symbol").is_not_null()
+    gene = (*_OF_A_GENE, "symbol")
+    ordered = transcripts.filter(is_named | ~is_named.any().over(_OF_A_GENE)).sort("start")
+    is_apart = (pl.col("start") > pl.col("end").cum_max().shift()).fill_null(False)
+    return ordered.with_columns(locus=(is_apart & ~pl.col("is_part")).cum_sum().over(gene))
+
+
 def _read_records(source: Source) -> pl.DataFrame:
     """Genes and transcripts; their exons only until the file shows that it has better."""
+    source.reading.format, source.reading.coordinates = "GTF or GFF3", FROM_1
+    source.reading.odd_rows.clear()
     if is_typed(source):
         table = typed_table(source, _FIELDS)
         whole = table.filter(~table.cells("type").str.contains(rf"^{_PARTS}$"))
@@ -109,12 +128,17 @@ def _parse(table: Table) -> pl.DataFrame:
             "key": key,
             "is_gene": is_gene,
             "is_canonical": attributes.str.contains(_CANONICAL),
-            "gene": attribute("gene_name", "Name", "gene"),
-            "gene_id": attribute("gene_id"),
+            "is_part": table.cells("type").str.contains(rf"^{_PARTS}$"),
+            "has_parent": attributes.str.contains(r"(?:^|;)\s*Parent="),
+            "symbol": attribute(*_SYMBOLS),
+            "gene": attribute(*_SYMBOLS, "Name", "gene"),
+            "gene_id": attribute("ref_gene_id", "gene_id"),
             "gene_type": attribute("gene_type", "gene_biotype", "biotype"),
         }
     )
     table, records = table.filter(key.is_not_null()), records.filter(key.is_not_null())
+    unknown = strands(table, "strand", required=False).is_null()
+    table, records = table.without(unknown, "without a strand"), records.filter(~unknown)
     start, end = coordinates(table, "start"), coordinates(table, "end")
     table.refuse(
         (start > end) | (start < 1), "start is {}: 0, or after the end", "Correct it", start

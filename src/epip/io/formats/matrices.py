@@ -152,6 +152,9 @@ def _open(source: Source, resolution: int | None) -> Any:
     from epip.io.formats.early_cooler import EarlyCooler
 
     path = source.seekable_path()
+    if source.head(4) == _HDF5 and _has_square_storage(path):
+        remedy = "Write it again with cooler's default, symmetric-upper storage"
+        raise input_error(source, "the matrix has square storage, which epip cannot read", remedy)
     if hictkpy.is_hic(path) or hictkpy.is_mcool_file(path):
         available = [int(r) for r in hictkpy.MultiResFile(path).resolutions()]
         return hictkpy.File(path, choose_resolution(source, available, resolution))
@@ -160,3 +163,11 @@ def _open(source: Source, resolution: int | None) -> Any:
         raise input_error(source, "its bins vary in size", "Give a matrix with fixed bins")
     choose_resolution(source, [file.resolution()], resolution)
     return file
+
+
+def _has_square_storage(path: str) -> bool:
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        matrices = file["resolutions"].values() if "resolutions" in file else [file]
+        return any(matrix.attrs.get("storage-mode") == "square" for matrix in matrices)

@@ -10,7 +10,10 @@ from epip.io.tables.cells import BED3, MISSING, as_given, coordinates, intervals
 from epip.io.tables.layout import Column
 from epip.io.tables.table import Table, read_table
 
-_COLUMNS = tuple(replace(c, position=None) for c in (*BED3, Column("tss", numeric=True)))
+_TSS = Column(
+    "tss", ("TargetGeneTSS", "startTSS", "gene_tss", "transcription_start_site"), numeric=True
+)
+_COLUMNS = tuple(replace(c, position=None) for c in (*BED3, _TSS))
 _LABEL_HEADINGS = ("label", "Regulated")
 _GENE_HEADINGS = {
     "gene": ("gene", "gene_name", "symbol", "gene_symbol", "TargetGene", "measuredGeneSymbol"),
@@ -52,6 +55,7 @@ class PairTable:
 
 def read_pair_table(source: Source) -> PairTable:
     table = read_table(source, _COLUMNS)
+    source.reading.format = "a table of pairs"
     header, strand = table.header or [], table.find("strand")
     for beyond in range(len(header), table.width):
         remedy = "Head every column, and quote cells that hold the separator"

@@ -10,11 +10,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from epip.errors import input_error
+from epip.errors import EpipError, input_error
 from epip.io.source import Source
 
 _PARTIAL = ".partial"
 _NAME_IN_PARTIAL = 200
+
+
+class UnwritableError(EpipError):
+    """The disk is full, or the place is not ours to write in."""
 
 
 @contextmanager
@@ -31,7 +35,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         problem = f"cannot be written ({error.strerror or error})"
-        raise input_error(path, problem, "Free some space or choose another place") from error
+        remedy = "Free some space or choose another place"
+        raise UnwritableError(str(input_error(path, problem, remedy))) from error
 
 
 def is_stream(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Hand a result over: as a frame, to a stream, or to a file with its provenance beside it."""
 
+import io
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,25 @@ Record = Callable[[], Mapping[str, Any]]
 
 def record_path(path: Path) -> Path:
     return path.with_name(path.name + ".provenance.json")
+
+
+def path_beside(path: Path | None, part: str) -> Path | None:
+    """`hits.genes.tsv.gz` for `hits.tsv.gz`. A pipe or a device has nothing beside it."""
+    if path is None or is_stream(path):
+        return None
+    stem = Path(path.name.removesuffix(".gz")).stem
+    return path.with_name(f"{stem}.{part}{path.name[len(stem) :]}")
+
+
+@contextmanager
+def buffered(stream: BinaryIO) -> Iterator[BinaryIO]:
+    """A raw stream, as standard output is under PYTHONUNBUFFERED, may take only part of a write."""
+    if not isinstance(stream, io.RawIOBase):
+        yield stream
+        stream.flush()
+        return
+    with open(stream.fileno(), "wb", closefd=False) as whole:
+        yield whole
 
 
 @dataclass(frozen=True)
@@ -49,8 +69,8 @@ class Destination:
         """`record` is asked for once the result is written, so that it can hold the counts."""
         if self.path is None:
             assert self.stream is not None
-            yield self.stream
-            self.stream.flush()
+            with buffered(self.stream) as stream:
+                yield stream
             return
         with replacing(self.path) as stream:
             yield stream

@@ -152,17 +152,12 @@ class Format:
         stream.writelines(block for block in blocks if isinstance(block, bytes))
 
     def _bytes(self, table: pl.DataFrame, header: bool) -> bytes:
-        table = table.with_columns(
-            (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String)
+        # Users' headings may read as polars's patterns, so the columns go by their numbers.
+        headings = pl.Series(table.columns).str.replace(_FORMULA, "'${1}").to_list()
+        table = pl.DataFrame(
+            [_as_plain(c.alias(str(at)), c.name) for at, c in enumerate(table.iter_columns())]
         )
-        # A spreadsheet would run a name that reads as a formula.
-        names = pl.selectors.string() - pl.selectors.by_name(_NAMES_OF_PLACES, require_all=False)
-        risky = table.select(names.str.contains(_FORMULA).any())
-        table = table.with_columns(
-            pl.col(column.name).str.replace(_FORMULA, "'${1}") for column in risky if column[0]
-        )
-        if header:
-            table.columns = pl.Series(table.columns).str.replace(_FORMULA, "'${1}").to_list()
+        table.columns = headings
         separator = "," if self.name == "csv" else "\t"
         return self._packed(table.write_csv(separator=separator, include_header=header).encode())
 
@@ -170,6 +165,15 @@ class Format:
         # Members of a gzip file can be joined. Level 3 is near the default's size at twice the
         # speed.
         return gzip.compress(text, compresslevel=3, mtime=0) if self.gzipped else text
+
+
+def _as_plain(cells: pl.Series, heading: str) -> pl.Series:
+    """A spreadsheet would run a name that reads as a formula."""
+    if cells.dtype in (pl.Categorical, pl.Enum):
+        cells = cells.cast(pl.String)
+    if cells.dtype != pl.String or heading in _NAMES_OF_PLACES:
+        return cells
+    return cells.str.replace(_FORMULA, "'${1}") if cells.str.contains(_FORMULA).any() else cells
 
 
 def _write_parquet(stream: BinaryIO, empty: pl.DataFrame, blocks: Iterable[pl.DataFrame]) -> None:

@@ -3,8 +3,10 @@
 import polars as pl
 
 from epip.intervals.chromosomes import canonical_names
+from epip.intervals.overlaps import PLACE
 from epip.io.tables.layout import Column
 from epip.io.tables.table import Table
+from epip.reading import FROM_0, FROM_1
 
 MAX_COORDINATE = 2**31 - 1
 MISSING = ("", ".", "na", "nan", "n/a", "#n/a", "null", "none", "-")
@@ -34,7 +36,7 @@ def numbers(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
     bad = ~values.is_finite().fill_null(False)
     if not required and bad.any():
         values = values.fill_nan(None)
-        bad &= ~cells.cast(pl.String).str.to_lowercase().fill_null("").is_in(MISSING)
+        bad &= ~is_missing(cells)
     table.refuse(bad, f"{cells.name} is {{}}, not a number", "Correct or remove the row", cells)
     return values
 
@@ -75,8 +77,12 @@ def chromosomes(table: Table, column: int | str = "chrom") -> pl.Series:
     return canonical_names(names)
 
 
+def is_missing(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.to_lowercase().fill_null("").is_in(MISSING)
+
+
 def intervals(
-    table: Table, names: tuple[str, str, str] = ("chrom", "start", "end")
+    table: Table, names: tuple[str, str, str] = PLACE, *, from_one: bool = False
 ) -> pl.DataFrame:
     """`chrom start end`, 0-based and half-open. An empty interval becomes its next base."""
     start, end = coordinates(table, names[1]), coordinates(table, names[2])
@@ -84,7 +90,9 @@ def intervals(
         problem, shown = "start and end are {}: the start is after the end", f"{names[1]}"
         spans = (start.cast(pl.String) + "-" + end.cast(pl.String)).alias(shown)
         table.refuse(start > end, problem, "Swap them, or check the order of the columns", spans)
-    if _counts_from_one(table, end - start):
+    from_one = from_one or _includes_both_ends(table, end - start)
+    table.source.reading.coordinates = FROM_1 if from_one else FROM_0
+    if from_one:
         start = (start - 1).clip(0)
     frame = pl.DataFrame({"chrom": chromosomes(table, names[0]), "start": start, "end": end})
     return frame.with_columns(end=pl.max_horizontal("end", pl.col("start") + 1))
@@ -96,7 +104,7 @@ def strands(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
     values = spelled.replace_strict(_STRANDS, default=None, return_dtype=pl.String)
     bad = values.is_null()
     if not required:
-        bad &= ~spelled.fill_null("").is_in((*MISSING, "*"))
+        bad &= ~spelled.fill_null("").is_in((*MISSING, "*", "?", "0"))
     table.refuse(
         bad,
         "the strand is {}, not + or -",
@@ -108,20 +116,16 @@ def strands(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
 
 def as_given(table: Table, column: int) -> pl.Series:
     """Numbers only where they would be written back as they came, so `007` stays text."""
-    if table.is_typed:
-        return table.values(column)
-    cells = table.cells(column)
-    for dtype in (pl.Int64, pl.Float64):
+    cells = table.values(column)
+    for dtype in () if table.is_typed else (pl.Int64, pl.Float64):
         values = cells.cast(dtype, strict=False)
         if values.cast(pl.String).eq_missing(cells).all():
-            return values
-    return cells
+            return values.alias(table.label(column))
+    return cells.alias(table.label(column))
 
 
-def _counts_from_one(table: Table, span: pl.Series) -> bool:
-    """HOMER, MACS's .xls and R's GRanges include both ends; the last two show it in a width."""
-    if table.find("PeakID") is not None or (table.positions.get("chrom") == 1 and not table.header):
-        return True
+def _includes_both_ends(table: Table, span: pl.Series) -> bool:
+    """As the width shows in tables from R's GRanges."""
     width = table.find("width", "length")
     return width is not None and (
         _numeric_or_text(table, width).cast(pl.Float64, strict=False).eq_missing(span + 1).all()

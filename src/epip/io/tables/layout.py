@@ -11,6 +11,7 @@ NumberedRows = Sequence[tuple[int, list[str]]]
 LINES_TO_INSPECT = 120
 WHITESPACE = " "
 _SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
+_COMMENT = re.compile(r"#(?!\d+$)")
 _NUMBER = re.compile(r"[+-]?(\d[\d,.' \u00a0\u202f]*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -23,6 +24,8 @@ class Column:
     position: int | None = None
     """Where it stands in a file without a header; None if a header is required."""
     numeric: bool = False
+    pattern: re.Pattern[str] | None = None
+    """What its cells look like, for a lone column that is found by that and not by its heading."""
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -36,6 +39,8 @@ class Layout:
     first_line: int
     """Data starts at or after this line."""
     positions: dict[str, int]
+    above: list[str] | None = None
+    """Without a known header: the row over the data, if it has a cell for each column."""
 
 
 def header_key(cell: str) -> str:
@@ -80,6 +85,8 @@ def find_layout(lines: Sequence[tuple[int, str]], columns: Sequence[Column]) -> 
 def layout_of_cells(
     rows: NumberedRows, columns: Sequence[Column], separator: str = ""
 ) -> Layout | None:
+    if columns[0].pattern is not None:
+        return _by_pattern(rows, columns[0].name, columns[0].pattern, separator)
     return _by_header(rows, columns, separator) or _by_position(rows, columns, separator)
 
 
@@ -97,8 +104,18 @@ def _by_header(rows: NumberedRows, columns: Sequence[Column], separator: str) ->
                 column.name: next(keys.index(key) for key in column.keys if key in keys)
                 for column in columns
             }
+            if cells[0].startswith("#") and _fit_by_position_only(data, columns, positions):
+                continue  # A converter kept the comments of the file that it started from.
             return Layout(separator, header, line + 1, positions)
     return None
+
+
+def _fit_by_position_only(
+    data: list[list[str]], columns: Sequence[Column], positions: dict[str, int]
+) -> bool:
+    return not any(_holds(cells, columns, positions) for cells in data) and any(
+        _is_positional_data(cells, columns) for cells in data
+    )
 
 
 def _with_row_names(header: list[str], data: list[list[str]], may_be_words: bool) -> list[str]:
@@ -121,9 +138,32 @@ def _by_position(rows: NumberedRows, columns: Sequence[Column], separator: str) 
         for line, cells in rows
         if cells
         and not cells[0].startswith("#")
-        and any(is_number(cells[place]) for place in numeric if place < len(cells))
+        and (
+            any(is_number(cells[place]) for place in numeric if place < len(cells))
+            or (not numeric and _is_positional_data(cells, columns))
+        )
     )
-    return Layout(separator, None, first, positions)
+    return Layout(separator, None, first, positions, _row_above(rows, first))
+
+
+def _by_pattern(
+    rows: NumberedRows, name: str, pattern: re.Pattern[str], separator: str
+) -> Layout | None:
+    for line, cells in rows:
+        for at, cell in enumerate(cells):
+            if pattern.fullmatch(cell) and not cells[0].startswith("#"):
+                return Layout(separator, _row_above(rows, line), line, {name: at})
+    return None
+
+
+def _row_above(rows: NumberedRows, first: int) -> list[str] | None:
+    above = [cells for line, cells in rows if line < first and any(cells)]
+    data = [cells for line, cells in rows if line >= first and any(cells)]
+    if not above or not all(above[-1][1:]):
+        return None
+    # R leaves out the cell over the rows' names.
+    fitting = [["", *above[-1]]] * (not above[-1][0].startswith("#")) + [above[-1]]
+    return next((cells for cells in fitting if len(cells) == len(data[0])), None)
 
 
 def _is_positional_data(cells: list[str], columns: Sequence[Column]) -> bool:
@@ -132,6 +172,11 @@ def _is_positional_data(cells: list[str], columns: Sequence[Column]) -> bool:
 
 
 def _holds(cells: list[str], columns: Sequence[Column], positions: dict[str, int]) -> bool:
-    if len(cells) <= max(positions.values()) or cells[0].startswith("#"):
+    if len(cells) <= max(positions.values()) or _COMMENT.match(cells[0]):
         return False
-    return all(is_number(cells[positions[column.name]]) for column in columns if column.numeric)
+    return all(
+        column.pattern.fullmatch(cells[positions[column.name]])
+        if column.pattern
+        else not column.numeric or is_number(cells[positions[column.name]])
+        for column in columns
+    )

@@ -1,8 +1,8 @@
 """Read a table. Every tabular format is a set of columns given to `read_table`."""
 
 import csv
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
@@ -18,13 +18,16 @@ from epip.io.tables.layout import (
     header_key,
     layout_of_cells,
 )
-from epip.io.tables.text import first_lines, read_lines
-from epip.io.tables.typed import as_text, is_typed, open_typed
+from epip.io.tables.text import first_lines, line_blocks, read_lines
+from epip.io.tables.typed import as_text, is_typed, literal_name, open_typed
 
 MAX_COLUMNS = 5_000
 _HEADINGS_SHOWN = 30
 _NOT_DATA = r'^[\s,;|"]*$|^"?(?i:track|browser)[ \t]+\w+[ =]|^"?(?i:track)"?[\s,;]*$|^"?sep=.'
-_COMMENT = r'^\s*"?#'
+# pandas numbers the columns of a table that had no header.
+_COLUMN_NUMBERS = r'^("")?[\t,; ]?"?0"?[\t,; ]"?1"?[\t,; ]"?2"?([\t,; ]"?3"?([\t,; ]|$)|$)'
+_OPENING_BYTES = 1 << 18
+COMMENT = r'^\s*"?#'
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Table:
     """From text, a list of cells for each row; otherwise, typed columns."""
     header: list[str] | None
     positions: dict[str, int]
+    above: list[str] | None = None
+    """As in `Layout`."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -51,7 +56,7 @@ class Table:
     @cached_property
     def width(self) -> int:
         """The number of columns, less empty ones at the right."""
-        width = int(self.widths.to_numpy().max())
+        width = int(self.widths.to_numpy().max(initial=0))
         while width > max(len(self.header or ()), 1) and self.cells(width - 1).is_null().all():
             width -= 1
         return width
@@ -88,9 +93,11 @@ class Table:
             values = self.rows.to_series(position)
         else:
             values = pl.repeat(None, len(self), dtype=pl.String, eager=True)
-        if values.dtype == pl.String:
-            values = values.str.strip_chars().replace("", None)
-        return values.alias(self.label(column))
+        values = values.alias(literal_name(self.label(column)))
+        if values.dtype != pl.String:
+            return values
+        values = values.str.strip_chars()
+        return values.replace("", None) if (values == "").any() else values
 
     def cells(self, column: int | str) -> pl.Series:
         """The same as text."""
@@ -120,27 +127,68 @@ class Table:
             raise input_error(self.source, problem + others, remedy, self.lines[rows[0]])
 
     def filter(self, keep: pl.Series) -> "Table":
-        lines, rows = self.lines.filter(keep), self.rows.filter(keep)
-        return Table(self.source, lines, rows, self.header, self.positions)
+        return replace(self, lines=self.lines.filter(keep), rows=self.rows.filter(keep))
+
+    def count_odd(self, odd: pl.Series, what: str) -> None:
+        """Put on record the rows that a format allows but that cannot be used as they are."""
+        if len(lines := self.lines.filter(odd.fill_null(False))):
+            self.source.reading.count_odd(what, len(lines), lines.head(10).to_list())
+
+    def without(self, odd: pl.Series, what: str) -> "Table":
+        self.count_odd(odd, f"{what}, passed over")
+        return self.filter(~odd.fill_null(False))
 
 
-def read_table(source: Source, *shapes: Sequence[Column]) -> Table:
+def read_table(source: Source, *shapes: Sequence[Column], comment: str = COMMENT) -> Table:
     """Read a table that has the columns of one of `shapes`, tried in order."""
-    table = _without_repeated_headers((_typed if is_typed(source) else _text)(source, shapes))
-    if not len(table):
-        raise _no_rows(source)
-    table.refuse(
-        table.widths > MAX_COLUMNS, f"more than {MAX_COLUMNS:,} columns", "Split the table"
-    )
-    return table
-
-
-def peek_layout(source: Source, columns: Sequence[Column]) -> Layout | None:
-    """From the first rows alone, to tell formats apart."""
+    source.reading.odd_rows.clear()
     if is_typed(source):
-        return layout_of_cells(open_typed(source).opening, columns)
-    lines = [(number, text) for number, text in enumerate(first_lines(source)[:20]) if text.strip()]
-    return find_layout(lines, columns)
+        return _checked(_typed(source, shapes, comment))
+    lines = read_lines(source)
+    return _checked(_split(source, lines, _layout_of(source, lines, shapes, comment), comment))
+
+
+def table_blocks(source: Source, *shapes: Sequence[Column]) -> Iterator[Table]:
+    """The same in parts, for a file too large to hold."""
+    if is_typed(source):
+        yield read_table(source, *shapes)
+        return
+    source.reading.odd_rows.clear()
+    layout = None
+    for lines in line_blocks(source):
+        layout = layout or _layout_of(source, lines, shapes, COMMENT)
+        yield _without_repeated_headers(_split(source, lines, layout, COMMENT))
+    if layout is None:
+        raise _no_rows(source)
+
+
+def peek_table(source: Source, *shapes: Sequence[Column], comment: str = COMMENT) -> Table | None:
+    """The first rows alone, to tell formats apart. None if they have no such columns."""
+    source = source.afresh()
+    try:
+        if not is_typed(source):
+            start = "\n".join(first_lines(source, _OPENING_BYTES))
+            source = replace(source, path=None, content=start.encode())
+        return read_table(source, *shapes, comment=comment)
+    except TooWideError:
+        raise
+    except EpipError:  # The file's own reader will say what is wrong.
+        return None
+
+
+class TooWideError(EpipError):
+    """More columns than the limit."""
+
+
+def _checked(table: Table) -> Table:
+    table = _without_repeated_headers(table)
+    if not len(table):
+        raise _no_rows(table.source)
+    if len(wide := table.lines.filter(table.widths > MAX_COLUMNS)):
+        problem = f"more than {MAX_COLUMNS:,} columns"
+        remedy = "Split the table or, if they are cells, sum them by group with epip count"
+        raise TooWideError(str(input_error(table.source, problem, remedy, wide[0])))
+    return table
 
 
 def typed_table(source: Source, positions: dict[str, int]) -> Table:
@@ -148,7 +196,7 @@ def typed_table(source: Source, positions: dict[str, int]) -> Table:
     return _without_blank_rows(Table(source, *open_typed(source).body(1), None, positions))
 
 
-def _typed(source: Source, shapes: Sequence[Sequence[Column]]) -> Table:
+def _typed(source: Source, shapes: Sequence[Sequence[Column]], comment: str) -> Table:
     typed = open_typed(source)
     rows = [(number, cells) for number, cells in typed.opening if any(cells)]
     if not rows:
@@ -157,25 +205,30 @@ def _typed(source: Source, shapes: Sequence[Sequence[Column]]) -> Table:
     if layout is None:
         raise _unrecognised(source, shapes[0], max(rows[0][0], 1), " ".join(rows[0][1]))
     _check_header(source, layout)
+    body = typed.body(layout.first_line)
     return _without_blank_rows(
-        Table(source, *typed.body(layout.first_line), layout.header, layout.positions)
+        Table(source, *body, layout.header, layout.positions, layout.above), comment
     )
 
 
-def _without_blank_rows(table: Table) -> Table:
+def _without_blank_rows(table: Table, comment: str = COMMENT) -> Table:
     """Comments too. Only a row whose first cell is empty or text can be either."""
     first = table.values(0)
     if first.dtype == pl.String:
-        table = table.filter(~first.str.contains(_COMMENT).fill_null(False))
+        table = table.filter(~first.str.contains(comment).fill_null(False))
     if not len(table) or not first.has_nulls():
         return table
     filled = [table.values(at).is_not_null().alias(str(at)) for at in range(table.widths[0])]
     return table.filter(pl.select(pl.any_horizontal(filled)).to_series())
 
 
-def _text(source: Source, shapes: Sequence[Sequence[Column]]) -> Table:
-    lines = read_lines(source).filter(~pl.col("text").str.contains(_NOT_DATA))
-    is_comment = pl.col("text").str.contains(_COMMENT)
+def _layout_of(
+    source: Source, lines: pl.DataFrame, shapes: Sequence[Sequence[Column]], comment: str
+) -> Layout:
+    lines = lines.filter(~pl.col("text").str.contains(_NOT_DATA))
+    numbering = lines["text"].head(min(len(lines) - 1, 10)).str.contains(_COLUMN_NUMBERS)
+    lines = lines.slice(numbering.arg_true()[0] + 1) if numbering.any() else lines
+    is_comment = pl.col("text").str.contains(comment)
     data = lines.filter(~is_comment)
     if data.is_empty():
         raise _no_rows(source)
@@ -186,15 +239,19 @@ def _text(source: Source, shapes: Sequence[Sequence[Column]]) -> Table:
     if layout is None:
         raise _unrecognised(source, shapes[0], *data.row(0))
     _check_header(source, layout)
-    return _split(source, data.filter(pl.col("line") >= layout.first_line), layout)
+    return layout
 
 
-def _split(source: Source, lines: pl.DataFrame, layout: Layout) -> Table:
+def _split(source: Source, lines: pl.DataFrame, layout: Layout, comment: str) -> Table:
+    lines = lines.filter(
+        pl.col("line") >= layout.first_line, ~pl.col("text").str.contains(f"{_NOT_DATA}|{comment}")
+    )
     text, numbers, separator = lines["text"], lines["line"], layout.separator
+    headings = (layout.header, layout.positions, layout.above)
     if separator == WHITESPACE:
         text = text.str.replace_all(r"\s+", " ").str.strip_chars()
     if not text.str.contains('"', literal=True).any():
-        return Table(source, numbers, text.str.split(separator), layout.header, layout.positions)
+        return Table(source, numbers, text.str.split(separator), *headings)
     reader = csv.reader(text + "\n", delimiter=separator, skipinitialspace=True, strict=True)
     starts, rows = [0], []
     try:
@@ -205,7 +262,7 @@ def _split(source: Source, lines: pl.DataFrame, layout: Layout) -> Table:
         problem, remedy = f"unbalanced quotes ({error})", 'Close or remove the " on this line'
         raise input_error(source, problem, remedy, numbers[starts[-1]]) from error
     cells_by_row = pl.Series(rows, dtype=pl.String).str.split("\0")
-    return Table(source, numbers.gather(starts[:-1]), cells_by_row, layout.header, layout.positions)
+    return Table(source, numbers.gather(starts[:-1]), cells_by_row, *headings)
 
 
 def _without_repeated_headers(table: Table) -> Table:
@@ -224,7 +281,7 @@ def _without_repeated_headers(table: Table) -> Table:
 def _check_header(source: Source, layout: Layout) -> None:
     keys = [header_key(cell) for cell in layout.header or ()]
     for name, position in layout.positions.items():
-        if keys and keys.count(keys[position]) > 1:
+        if keys and keys[position] and keys.count(keys[position]) > 1:
             problem = f"two columns could be '{name}'"
             raise input_error(source, problem, "Rename or remove one", layout.first_line - 1)
 

@@ -68,11 +68,10 @@ def read_lines(source: Source) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def first_lines(source: Source) -> list[str]:
-    """The whole lines among the first 64 kB, to tell formats apart; none if it is not text."""
+def first_lines(source: Source, size: int = 1 << 16) -> list[str]:
+    """The whole lines among the first bytes, to tell formats apart; none if it is not text."""
     if source.frame is not None or source.head(4) in (WORKBOOK_MAGIC, PARQUET_MAGIC):
         return []
-    size = 1 << 16
     start = next(byte_blocks(source, size=size), b"")
     lines = _decode(start, source).split("\n") if start else []
     return lines[:-1] if len(start) == size else lines

@@ -38,12 +38,18 @@ def open_typed(source: Source) -> TypedTable:
         return _of_frame(source, source.frame)
     with _blamed(source):
         if source.head(4) == PARQUET_MAGIC:
-            return _of_frame(source, _read_parquet(source))
+            return _of_frame(source, read_parquet(source))
         return _of_workbook(source)
+
+
+def literal_name(heading: str) -> str:
+    """polars takes `*` and `^...$` as patterns, even in the methods of a series of that name."""
+    return f"{heading} " if heading == "*" or (heading[:1], heading[-1:]) == ("^", "$") else heading
 
 
 def as_text(cells: pl.Series) -> pl.Series:
     """A whole number has no decimal point, whatever type holds it."""
+    cells = cells.alias(literal_name(cells.name))
     if cells.dtype.is_float():
         whole = cells.cast(pl.Int64, strict=False)
         is_whole = (whole == cells).fill_null(False)
@@ -84,10 +90,10 @@ def _of_frame(source: Source, frame: pl.DataFrame) -> TypedTable:
     return TypedTable([*headings, *_opening(frame)], body)
 
 
-def _read_parquet(source: Source) -> pl.DataFrame:
+def read_parquet(source: Source) -> pl.DataFrame:
     import pyarrow.parquet as pq
 
-    with source.open() as stream:
+    with _blamed(source), source.open() as stream:
         file = pq.ParquetFile(stream)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         size = sum(group.total_byte_size for group in groups)

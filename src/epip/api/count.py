@@ -1,0 +1,89 @@
+"""`epip count`."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from epip.errors import EpipError
+from epip.execution.workers import bind_polars
+from epip.io.formats.regions import read_regions
+from epip.io.output.destination import Destination, Output, path_beside
+from epip.io.output.links import Format
+from epip.io.provenance import Provenance
+from epip.io.source import Input, Source, sources_of
+from epip.progress import Journal
+from epip.samples.assays import SIGNAL_ROLES, parse_role
+from epip.samples.checks import check_reads
+from epip.samples.counting import count_files
+from epip.samples.grouping import GroupChoice, Grouping
+from epip.samples.pseudobulk import sheet_of
+
+
+def count(
+    files: Input | Sequence[Input],
+    *,
+    peaks: Input | None = None,
+    groups: GroupChoice = None,
+    assay: str | None = None,
+    per_gene: bool = False,
+    output: Output = None,
+    threads: int | None = None,
+) -> pl.DataFrame:
+    """Count reads, fragments or cells on a peak set, for `predict` and `compare` to read.
+
+    Args:
+        files: BAM, CRAM, tagAlign, 10x fragments, bigWig or bedGraph; h5ad, h5mu, 10x h5, a matrix
+            folder, or an AnnData or MuData.
+        peaks: The regions to count on; by default, a matrix's own.
+        groups: A table headed barcode, group; or a column of the cells' annotation, or two for
+            group and donor.
+        assay: What the files measure. Only ATAC-seq's reads are shifted; by default, all pairs are.
+        per_gene: Return the matched RNA's counts instead.
+        output: A file for the table. With RNA or donors, `<name>.expression.<suffix>` and the
+            sheet `<name>.samples.<suffix>` are written beside it.
+        threads: Cores to use; by default, all.
+
+    Returns:
+        `chrom start end`, then a column for each file or group.
+    """
+    if threads is not None:
+        bind_polars(threads)
+    sources = sources_of(files)
+    if not sources:
+        raise EpipError("Give the files to count: reads, fragments, coverage or a matrix of cells.")
+    if (role := assay and parse_role(assay)) and role not in SIGNAL_ROLES:
+        raise EpipError(f"`assay` is {assay!r}, which has no peaks. Name one such as ATAC.")
+    grouping, journal = Grouping.of(groups), Journal("count")
+    regions = None if peaks is None else Source.of(peaks)
+    inputs = [("counted", s) for s in sources] + [("peaks", regions), ("groups", grouping.table)]
+    read = {source: name for name, source in inputs if source is not None}
+    destination = Destination.of(output, list(read))
+    Format.choose(destination.path)
+    genes, sheet = (
+        Destination.of(path_beside(destination.path, part), list(read))
+        for part in ("expression", "samples")
+    )
+    places = None
+    if regions is not None:
+        places = read_regions(regions).unique(maintain_order=True)
+        journal.read(regions)
+        for source in sources:
+            check_reads(source, regions, places)
+    counts = count_files(sources, places, grouping, journal, role == "ATAC" if role else None)
+    if per_gene and counts.expression is None:
+        raise EpipError("These files have no RNA. Leave out `per_gene`.")
+    options = {"groups": list(grouping.headings) or None, "assay": role}
+    provenance = Provenance("count", options, tuple(s.entry(name) for s, name in read.items()))
+    record = {**provenance.record(), "count": journal.summary()}
+    has_donors = any(group.donor for group in counts.groups.values())
+    chosen = counts.expression if per_gene and counts.expression is not None else counts.peaks
+    if destination.path is None:
+        return destination.deliver(chosen, lambda: record)
+    destination.deliver(counts.peaks, lambda: record)
+    if counts.expression is not None:
+        genes.deliver(counts.expression, lambda: record)
+    if sheet.path and genes.path and (counts.with_expression or has_donors):
+        listed = sheet_of(counts, role or "ATAC", destination.path.name, genes.path.name)
+        sheet.deliver(listed, lambda: record)
+        journal.note(f"give {sheet.path} as `samples`, to use the RNA or the donors too")
+    return chosen
