@@ -7,7 +7,7 @@ import polars as pl
 
 import epip
 from benchmarks import data, paper
-from benchmarks.recipe import calibration, contact, evidence, expression, regulation
+from benchmarks.recipe import calibration, contact, evidence, expression, gene_ranking, regulation
 from benchmarks.recipe.tiers import TIERS
 from benchmarks.work import SEED, WORKERS
 from epip.io.provenance import Provenance
@@ -71,6 +71,7 @@ def main() -> None:
         epip.save_model(model := build(), PACKAGE / f"{name}.epip")
         with pl.Config(tbl_rows=-1, tbl_width_chars=200, fmt_str_lengths=60, float_precision=3):
             print(epip.info(model).drop("measured_on", strict=False))
+    gene_ranking.main()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import epip
-from benchmarks import counting, data, labels
+from benchmarks import counting, data, labels, report
 from benchmarks.conditions import experiments
 from benchmarks.pages import publish
 from benchmarks.timing import measured
@@ -250,6 +250,7 @@ def main():
     with TemporaryDirectory() as scratch:
         comparison(Path(scratch))
         counting.main()
+        report.main()
         papers_method(Path(scratch), whole_genome(Path(scratch), lightgbm_per_pair))
 
 

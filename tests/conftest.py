@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import epip
 from epip import cli
 from epip.samples.simulation import simulate
-from tests.helpers import source
+from tests.helpers import MARKUP, rows_of, source
 
 settings.register_profile(
     "quick",
@@ -54,6 +54,20 @@ def atac_options(sim):
 @pytest.fixture(scope="session")
 def links(atac):
     return epip.predict(**atac)
+
+
+@pytest.fixture(scope="session")
+def hostile(sim, both, tmp_path_factory):
+    """The simulated inputs, with markup in every gene's name and in a sample's."""
+    folder = tmp_path_factory.mktemp("hostile")
+    (folder / "genes.bed").write_text((sim / "genes.bed").read_text().replace("SIM", MARKUP))
+    _, *rows = rows_of(sim / "samples.tsv")
+    lines = (
+        f"{name.replace('resting', '<b>{{7*7}}</b>')}\t{assay}\t{sim / path}\n"
+        for name, assay, path in rows
+    )
+    (folder / "samples.tsv").write_text("sample\tassay\tpath\n" + "".join(lines))
+    return {**both, "genes": folder / "genes.bed", "samples": folder / "samples.tsv"}
 
 
 @pytest.fixture(scope="session")

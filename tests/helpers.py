@@ -10,6 +10,7 @@ import polars as pl
 from epip.io.source import Source
 
 ROOT = Path(__file__).parents[1]
+MARKUP = "<img/src=x/onerror=alert(1)>$\\frac$</script>"
 EPIP = [sys.executable, "-m", "epip"]
 
 

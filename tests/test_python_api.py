@@ -93,7 +93,7 @@ def test_no_message_of_the_library_names_an_option_and_every_option_exists(run):
     for path in SOURCES:
         if path.parent.name != "cli":
             assert not re.findall(r"[ (\"]--[a-z]+|\s-[cdefgs][ .,\"]", path.read_text()), path
-    commands = ("predict", "evaluate", "explain", "compare", "count")
+    commands = ("predict", "evaluate", "explain", "compare", "count", "variants")
     helps = "".join(run(command, "--help").out for command in commands)
     assert [option for option in OPTIONS.values() if option not in helps.split()] == []
 

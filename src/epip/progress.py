@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
+from epip.errors import some
 from epip.reading import Reading
 
 T = TypeVar("T")
@@ -41,6 +42,27 @@ def replay(sample: str, notes: Iterable[str]) -> None:
         log.info("%s: %s", sample, note)
 
 
+class Caution(NamedTuple):
+    sample: str
+    text: str
+    kind: str
+
+
+def merged_cautions(cautions: Iterable[Caution]) -> list[str]:
+    """One for each kind, in the words of the first sample that had it."""
+    by_kind: dict[str, dict[str, str]] = {}
+    for sample, text, kind in cautions:
+        by_kind.setdefault(kind, {}).setdefault(sample, text)
+    merged = []
+    for texts in by_kind.values():
+        (first, text), *others = texts.items()
+        if all(text == theirs for _, theirs in others):
+            merged.append(f"{some(list(texts), 12)}: {text}")
+        else:
+            merged.append(f"{first}: {text}. The same holds for {some(list(texts)[1:], 12)}")
+    return merged
+
+
 class ReadFile(Protocol):
     @property
     def name(self) -> str: ...
@@ -57,7 +79,7 @@ class Journal:
     sample: str
     notes: list[str] = field(default_factory=list)
     dropped: list[dict[str, str | int]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Caution] = field(default_factory=list)
     quiet: bool = False
     files: list[dict[str, str]] = field(default_factory=list)
 
@@ -68,16 +90,20 @@ class Journal:
             self.files.append({"file": source.name, **reading.facts()})
             self.note(f"{source} is {reading.describe()}")
         for oddity in reading.oddities(source.unit):
-            self.warn(f"{source} has {oddity}")
+            self.warn(f"{source} has {oddity}", about=source.name)
 
-    def note(self, text: str, level: int = logging.INFO) -> None:
+    def note(self, text: str) -> None:
         self.notes.append(text)
         if not self.quiet:
-            log.log(level, "%s: %s", self.sample, text)
+            log.info("%s: %s", self.sample, text)
 
-    def warn(self, text: str) -> None:
-        self.warnings.append(text)
-        self.note(text, logging.WARNING)
+    def warn(self, text: str, about: str | None = None) -> None:
+        """Samples' warnings are shown once if they differ only in the file that they are about."""
+        caution = Caution(self.sample, text, text.replace(about, "") if about else text)
+        self.warnings.append(caution)
+        self.notes.append(text)
+        if not self.quiet:
+            log.warning("%s: %s", self.sample, text, extra={"caution": caution})
 
     def summary(self) -> dict[str, object]:
         """This sample's part of a provenance record."""

@@ -26,7 +26,7 @@ def explained_links(
 ) -> Iterator[pl.DataFrame]:
     """Those of the enhancers in `region`, or else the called links and at least the best five."""
     enhancers, scorer = candidate_enhancers(dataset, sample), scorer_for(model, sample)
-    scorer.announce()
+    scorer.announce(set(promoters["chrom"]) & set(enhancers["chrom"].unique()))
     if region is not None:
         enhancers = region.overlapping(enhancers)
     rule = method_named(model.method).pair_rule

@@ -16,11 +16,14 @@ from epip.dataset.candidates import (
 from epip.dataset.dataset import Dataset
 from epip.errors import EpipError, unknown
 from epip.genome.locus import Region, find_gene, parse_region
+from epip.io.formats.exons import with_exons
+from epip.io.formats.peaks import whole_peaks
+from epip.io.formats.variants import Variants
 from epip.methods.links import links_table
 from epip.methods.model import Model
 from epip.methods.registry import method_named, scorer_for
 from epip.pairs import Pairs
-from epip.plotting.locus import FAINTEST, Locus, SamplePanel
+from epip.plotting.locus import FAINTEST, Locus, SamplePanel, Track
 from epip.progress import Journal
 from epip.samples.loaded import LoadedSample
 
@@ -62,12 +65,7 @@ class LocusScorer:
         self._enhancers = [candidate_enhancers(dataset, replace(e, journal=quiet)) for e in samples]
         self._scorers = [scorer_for(model, sample) for sample in self._samples]
 
-    def announce(self) -> None:
-        """Samples on common assays all read alike, so the first speaks for them."""
-        for scorer in self._scorers[: 1 if self._experiment else None]:
-            scorer.announce()
-
-    def locus(self, text: str) -> tuple[Locus, pl.DataFrame]:
+    def locus(self, text: str, variants: Variants | None = None) -> tuple[Locus, pl.DataFrame]:
         reference, score = self._dataset.reference, self._score
         region, focus = parse_region(text), None
         if region is None:
@@ -82,6 +80,9 @@ class LocusScorer:
                 region.overlapping(reference.promoters.filter(self._dataset.chosen_genes)),
                 region,
             )
+        # Samples on common assays all read alike, so the first speaks for them.
+        for scorer in self._scorers[: 1 if self._experiment else None]:
+            scorer.announce({reach.chrom})
         links = [self._links(index, reach, promoters) for index in range(len(self._samples))]
         every = pl.concat(links)
         called = every.filter(f"{score}_call")
@@ -97,15 +98,23 @@ class LocusScorer:
                     call=f"{score}_call",
                     specific=self._is_higher(region.overlapping(own), index),
                 ),
-                _tracks(sample, region),
+                {
+                    a: replace(t, peaks=region.overlapping(t.peaks))
+                    for a, t in shown_tracks(sample).items()
+                },
             )
             for index, (sample, own) in enumerate(zip(self._samples, links, strict=True))
         ]
-        genes = region.overlapping(reference.genes).with_columns(
+        genes = with_exons(
+            region.overlapping(reference.genes), self._dataset.genes_file
+        ).with_columns(
             is_focus=pl.col("gene").eq_missing(focus),
             is_linked=pl.col("gene_id").is_in(called["gene_id"].implode()),
         )
-        return Locus(region, score, panels, genes, focus), region.overlapping(every).drop("_name")
+        pins = None if variants is None else region.overlapping(variants.rows)
+        has_pips = variants is not None and variants.has_pips
+        drawing = Locus(region, score, panels, genes, focus, pins, has_pips)
+        return drawing, region.overlapping(every).drop("_name")
 
     def _is_higher(self, links: pl.DataFrame, index: int) -> pl.Series:
         if self._experiment is None:
@@ -132,15 +141,10 @@ def _around(promoters: pl.DataFrame, links: pl.DataFrame) -> Region:
     return region.widened(max((region.end - region.start) // 5, _LEAST_MARGIN))
 
 
-def _tracks(sample: LoadedSample, region: Region) -> dict[str, pl.DataFrame]:
-    assays = [
-        assay for assay in dict.fromkeys([*_SHOWN_FIRST, *sample.tracks]) if assay in sample.tracks
-    ]
+def shown_tracks(sample: LoadedSample) -> dict[str, Track]:
+    assays = [a for a in dict.fromkeys([*_SHOWN_FIRST, *sample.tracks]) if a in sample.tracks]
     shown = {}
     for assay in assays[:_MOST_TRACKS]:
-        peaks = sample.tracks[assay]
-        strong = max(float(np.quantile(peaks["signal"], _STRONG_PEAK)), 1e-9)
-        shown[assay] = region.overlapping(peaks).select(
-            "start", "end", pl.col("signal").clip(0) / strong
-        )
+        peaks = whole_peaks(sample.tracks[assay]).with_columns(pl.col("signal").clip(0))
+        shown[assay] = Track(peaks, max(float(np.quantile(peaks["signal"], _STRONG_PEAK)), 1e-9))
     return shown

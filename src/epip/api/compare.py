@@ -1,11 +1,11 @@
 """`epip compare`."""
 
-from dataclasses import replace
 from typing import Unpack
 
 import polars as pl
 
 from epip.analysis.comparing.comparison import compare_samples
+from epip.analysis.comparing.conditions import conditions_of
 from epip.analysis.comparing.supplied import Supplied
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
@@ -56,10 +56,7 @@ def compare(
         None if table is None else Source.of(table)
         for table in (differential_peaks, differential_genes)
     )
-    if peaks:
-        call = replace(call, dataset=call.dataset.also_reading("differential peaks", peaks))
-    if genes:
-        call = replace(call, dataset=call.dataset.also_reading("differential genes", genes))
+    call = call.reading("differential peaks", peaks).reading("differential genes", genes)
     if up_in is not None and not (peaks or genes):
         log.warning("`up_in` is not used without `differential_peaks` or `differential_genes`")
     destination, picture = call.destination(output), call.destination(plot)
@@ -68,7 +65,13 @@ def compare(
     Format.choose(destination.path)
     beside = call.destination(path_beside(destination.path, "genes"))
     samples = call.load_samples()
-    found = compare_samples(call.dataset, call.model, samples, by, Supplied(peaks, genes, up_in))
+    found = compare_samples(
+        call.dataset,
+        call.model,
+        conditions_of(call.dataset.samples, samples),
+        by,
+        Supplied(peaks, genes, up_in),
+    )
     record = call.record(
         {"by": found.score, "up_in": up_in}, (sample.journal for sample in samples)
     )

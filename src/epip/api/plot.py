@@ -7,16 +7,17 @@ from matplotlib.figure import Figure
 
 from epip.analysis.comparing.conditions import conditions_of
 from epip.analysis.loci import MAX_SAMPLES, LocusScorer, check_locus
+from epip.analysis.variants.study import checked_variants
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
 from epip.errors import EpipError
-from epip.io.source import PathLike
+from epip.io.source import Input, PathLike, Source
 from epip.methods.loading import ModelChoice
 from epip.methods.model import Target
 from epip.plotting.figures import image_format, save_figure
 from epip.plotting.locus import locus_figure
-from epip.progress import log
+from epip.progress import Journal, log
 
 
 @overload
@@ -25,6 +26,7 @@ def plot(
     *,
     output: None = None,
     score: Target | None = None,
+    variants: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -35,6 +37,7 @@ def plot(
     *,
     output: PathLike,
     score: Target | None = None,
+    variants: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -44,6 +47,7 @@ def plot(
     *,
     output: PathLike | None = None,
     score: Target | None = None,
+    variants: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -54,6 +58,7 @@ def plot(
         locus: A gene, or a region such as "chr11:5,200,000-5,400,000".
         output: A file that ends in .png, .svg or .pdf.
         score: The score that the arcs show; `regulation` by default.
+        variants: A file of variants to mark, as for `epip.variants`.
         model: A `Model` or its file; by default, the shipped model.
         dataset: Inputs that were read before. Otherwise give `inputs`.
         **inputs: The fields of `epip.Inputs`.
@@ -61,7 +66,8 @@ def plot(
     Returns:
         The matplotlib figure or, with `output`, the links drawn.
     """
-    call = ScoringCall.of("plot", model, dataset, inputs)
+    source = None if variants is None else Source.of(variants)
+    call = ScoringCall.of("plot", model, dataset, inputs).reading("variants", source)
     destination = call.destination(output)
     form = image_format(destination.path) if destination.path else None
     if (count := len({s.condition or s.name for s in call.dataset.samples})) > MAX_SAMPLES:
@@ -69,12 +75,12 @@ def plot(
             f"{count} samples do not fit one plot. Choose up to {MAX_SAMPLES} with `cells`."
         )
     check_locus(call.dataset, locus)
+    marked = checked_variants(source, call.dataset, Journal("variants")) if source else None
     samples = call.load_samples()
     scorer = LocusScorer(
         call.dataset, call.model, conditions_of(call.dataset.samples, samples), score
     )
-    scorer.announce()
-    drawing, links = scorer.locus(locus)
+    drawing, links = scorer.locus(locus, marked)
     figure, called = locus_figure(drawing), links[f"{drawing.score}_call"].sum()
     log.info(
         "%s: %d links besides self-promoters are called by %s",

@@ -10,7 +10,7 @@ from typing import Unpack
 import polars as pl
 
 from epip.analysis.pair_tables import TableJob, stream_table
-from epip.dataset.candidates import PairRule, candidate_inputs
+from epip.dataset.candidates import PairRule, candidate_chromosomes, candidate_inputs
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
 from epip.execution.batches import write_folder
@@ -34,7 +34,7 @@ class _Scores:
 
     def for_sample(self, dataset: Dataset, sample: LoadedSample) -> Callable[[Pairs], pl.DataFrame]:
         scorer = scorer_for(self.model, sample)
-        scorer.announce()
+        scorer.announce(candidate_chromosomes(dataset, sample))
         return partial(links_table, scorer, sample=sample.name, keep_all=self.keep_all)
 
 

@@ -1,13 +1,14 @@
 """What the functions that apply a model to a few samples start and end with."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from epip.dataset.candidates import candidate_inputs
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
 from epip.io.output.destination import Destination, Output
+from epip.io.source import Source
 from epip.methods.loading import ModelChoice, OpenModel, open_model
 from epip.methods.model import Model
 from epip.progress import Journal
@@ -39,6 +40,10 @@ class ScoringCall:
     @property
     def model(self) -> Model:
         return self.opened.model
+
+    def reading(self, role: str, source: Source | None) -> "ScoringCall":
+        """With one more input on record, if it was given."""
+        return replace(self, dataset=self.dataset.also_reading(role, source)) if source else self
 
     def destination(self, output: Output) -> Destination:
         return self.dataset.destination(output, self.opened.files)

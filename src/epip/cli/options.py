@@ -37,6 +37,9 @@ ModelFile = Annotated[
     str | None, _file(help="A model file, or paper; by default, the shipped model.")
 ]
 ModelOutput = Annotated[str, _file("--output", "-o", help="The model file to write.")]
+MarkedVariants = Annotated[
+    str | None, _file(help="Variants to show: a VCF, a BED file, or a GWAS or fine-mapping table.")
+]
 Seed = Annotated[int | None, option("Seeds every random choice.")]
 Target = Annotated[
     Literal["contact", "regulation"] | None,

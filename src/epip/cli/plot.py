@@ -1,7 +1,7 @@
 from typing import Annotated, Literal
 
 import epip
-from epip.cli.options import NO_INPUTS, InputOptions, ModelFile, option
+from epip.cli.options import NO_INPUTS, InputOptions, MarkedVariants, ModelFile, option
 
 
 def plot(
@@ -14,9 +14,10 @@ def plot(
         Literal["regulation", "contact"] | None,
         option("The score that the arcs show; regulation by default."),
     ] = None,
+    variants: MarkedVariants = None,
     model: ModelFile = None,
     inputs: InputOptions = NO_INPUTS,
 ) -> None:
     """Draw a gene's or a region's links, peaks and genes."""
     keywords = inputs.keywords()
-    epip.plot(locus, output=output, score=score, model=model, **keywords)
+    epip.plot(locus, output=output, score=score, variants=variants, model=model, **keywords)

@@ -20,7 +20,7 @@ _REGULAR = (
     *("threads", "scheduler", "model", "format", "enhancer", "labels", "cutoffs", "resolution"),
     *("normalization", "split", "folds", "repeats", "test_cutoffs", "external", "specific"),
     *("trees", "orders", "gene_types", "up_in", "differential_peaks", "differential_genes"),
-    *("signal_column", "groups", "peaks", "assay"),
+    *("signal_column", "groups", "peaks", "assay", "per_gene", "per_sample"),
 )
 OPTIONS = {name: "--" + name.replace("_", "-") for name in _REGULAR} | _IRREGULAR
 

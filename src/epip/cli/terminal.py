@@ -20,7 +20,8 @@ from rich.table import Table
 from rich.text import Text
 
 from epip.cli.spelling import with_options
-from epip.progress import Step, log
+from epip.errors import some
+from epip.progress import Caution, Step, log
 
 if TYPE_CHECKING:
     import polars as pl
@@ -86,15 +87,31 @@ class _Reporter(logging.Handler):
             *columns, console=_errors, transient=True, redirect_stdout=False, redirect_stderr=False
         )
         self._tasks: dict[str, TaskID] = {}
+        self._warned: dict[str, dict[str, None]] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
         if isinstance(step := getattr(record, "step", None), Step):
             if _errors.is_terminal:
                 self._advance(step)
+        elif isinstance(caution := getattr(record, "caution", None), Caution) and self._repeats(
+            caution
+        ):
+            return
         elif record.levelno >= logging.WARNING:
             _errors.print(Text("warning: ", "yellow") + _plain(with_options(record.getMessage())))
         else:
             _errors.print(_plain(with_options(record.getMessage())))
+
+    def say_repeats(self) -> None:
+        """Name the samples whose warnings were held back."""
+        for first, *others in {tuple(names): None for names in self._warned.values()}:
+            if others:
+                _errors.print(_plain(f"{some(others)} had the same warning as {first}"))
+
+    def _repeats(self, caution: Caution) -> bool:
+        is_repeat = caution.kind in self._warned
+        self._warned.setdefault(caution.kind, {})[caution.sample] = None
+        return is_repeat
 
     def _advance(self, step: Step) -> None:
         if step.task not in self._tasks:
@@ -117,5 +134,6 @@ def reporting() -> Iterator[None]:
     finally:
         if reporter.bars.live.is_started:
             reporter.bars.stop()
+        reporter.say_repeats()
         log.removeHandler(reporter)
         log.setLevel(level)

@@ -46,6 +46,16 @@ def candidate_enhancers(dataset: Dataset, sample: LoadedSample) -> pl.DataFrame:
     return elements.without_artefacts(peaks, sample) if sample.activity_filter else peaks
 
 
+def candidate_chromosomes(dataset: Dataset, sample: LoadedSample) -> set[str]:
+    """Those on which anything may be scored."""
+    if dataset.pairs is not None:
+        return set(dataset.pairs.pairs["chrom"].unique())
+    listed = sample.enhancers if dataset.enhancers is None else dataset.enhancers
+    assays = [assay for assay in ACCESSIBILITY if assay in sample.tracks] or ["H3K27ac"]
+    own = [sample.tracks[assay] for assay in assays if assay in sample.tracks]
+    return {c for table in (own if listed is None else [listed]) for c in table["chrom"].unique()}
+
+
 def candidate_promoters(dataset: Dataset, journal: Journal) -> pl.DataFrame:
     """Those of the chosen types of gene."""
     promoters, chosen = dataset.reference.promoters, dataset.chosen_genes

@@ -57,6 +57,15 @@ class Intervals:
         enclosing, enclosed = _starts_within(queries, self, "right")
         return np.concatenate([query, enclosed]), np.concatenate([found, enclosing])
 
+    def distances(self, queries: "Intervals") -> Ints:
+        """From each query to the nearest interval: 0 for an overlap, 1 for the next base."""
+        far, order = np.iinfo(np.int64).max // 2, self._by_start
+        starts, reach = self.start[order], np.maximum.accumulate(self.end[order])
+        after = np.searchsorted(starts, queries.end)
+        left = queries.start - np.append(-far, reach)[after]
+        right = np.append(starts, far)[after] - queries.end
+        return np.asarray(np.maximum(np.minimum(left, right) + 1, 0))
+
     def clusters(self) -> Ints:
         """A number for each interval, shared by those that overlap in a chain."""
         order = self._by_start
@@ -139,3 +148,23 @@ def merged(table: pl.DataFrame) -> pl.DataFrame:
     """The union of a table's intervals."""
     spans = with_clusters(table).group_by("chrom", "cluster")
     return spans.agg(pl.min("start"), pl.max("end")).drop("cluster").sort("chrom", "start")
+
+
+def nearest_rows(table: pl.DataFrame, other: pl.DataFrame, anchor: pl.Series) -> pl.DataFrame:
+    """For each row of `table`, the `row` of `other` that is nearest, and the `distance` to it.
+
+    That is 0 for an overlap and 1 for the next base. Of ties, the nearest `anchor` wins. Both are
+    null on a chromosome that `other` lacks.
+    """
+    found = np.full((2, len(table)), -1)
+    marked = other.with_row_index("_other").with_columns(_anchor=anchor)
+    for numbers, rows, others in shared_chromosomes(table, marked):
+        ours, theirs = Intervals.of(rows), Intervals.of(others)
+        distance = theirs.distances(ours)
+        query, tied = theirs.join(Intervals(ours.start - distance, ours.end + distance))
+        order = np.lexsort(
+            (tied, abs(others["_anchor"].to_numpy()[tied] - ours.start[query]), query)
+        )
+        best = order[np.diff(query[order], prepend=-1) != 0]
+        found[:, numbers] = others["_other"].to_numpy()[tied[best]], distance
+    return pl.DataFrame({"row": found[0], "distance": found[1]}).select(pl.all().replace(-1, None))

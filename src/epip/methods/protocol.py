@@ -1,6 +1,6 @@
 """What a method must offer. Nothing outside a method's own package asks which one it is."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -63,8 +63,8 @@ class Scorer(Protocol):
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
         """From which each score calls a link to an expressed gene."""
 
-    def announce(self) -> None:
-        """Say, in the sample's journal, what is used, what is not, and what to expect."""
+    def announce(self, chromosomes: Collection[str]) -> None:
+        """Say, in the sample's journal, what is used on these, what is not, and what to expect."""
 
     def expected(self) -> Mapping[str, Expected]:
         """For the scores whose accuracy the model knows."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import fill
 
 import numpy as np
 import polars as pl
@@ -32,15 +33,16 @@ class ComparisonPicture:
 @styled()
 def comparison_figure(picture: ComparisonPicture) -> Figure:
     panels = [_draw_changes, *[_draw_rna] * ("rna_change" in picture.genes), _draw_similarity]
-    figure = Figure((4.2 * len(panels), 4.4), layout="constrained")
+    room = 0.06 * max(min(max(map(len, picture.replicates)), 40) - 12, 0)
+    figure = Figure((4.2 * len(panels) + room, 4.4 + room), layout="constrained")
     for draw, axes in zip(panels, figure.subplots(1, len(panels)), strict=True):
         draw(axes, picture)
     return figure
 
 
 def _contrast(conditions: Sequence[str]) -> str:
-    others = clipped(conditions[1], 16) if len(conditions) == 2 else "the others"
-    return f"log2, {clipped(conditions[0], 16)} over {others}"
+    others = clipped(conditions[1], 40) if len(conditions) == 2 else "the others"
+    return fill(f"log2, {clipped(conditions[0], 40)} over {others}", 48)
 
 
 def _draw_changes(axes: Axes, picture: ComparisonPicture) -> None:
@@ -57,7 +59,7 @@ def _draw_changes(axes: Axes, picture: ComparisonPicture) -> None:
     groups = {"not specific": (pl.col("specific_to").is_null(), GREY)}
     if len(names) <= _LEGEND_LIMIT:
         for at, name in enumerate(names):
-            groups[f"specific to {clipped(name, 16)}"] = (pl.col("specific_to") == name, colour(at))
+            groups[f"specific to {clipped(name, 40)}"] = (pl.col("specific_to") == name, colour(at))
     if len(names) > 2:
         alone = names if len(names) <= _LEGEND_LIMIT else ()
         groups["specific to several" if alone else "specific"] = (
@@ -67,12 +69,16 @@ def _draw_changes(axes: Axes, picture: ComparisonPicture) -> None:
     for label, (rows, tone) in groups.items():
         _scatter(axes, shown.filter(rows), tone, label)
     axes.legend(
-        markerscale=3, handletextpad=0.1, loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2
+        markerscale=3,
+        handletextpad=0.1,
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.26),
+        ncols=2 if max(map(len, groups)) < 24 else 1,
     )
     contrast = _contrast(names) if len(names) == 2 else "log2, highest over lowest"
     axes.set(
         title="Links",
-        xlabel=f"Enhancer's change ({contrast})",
+        xlabel=f"Enhancer's change\n({contrast})",
         ylabel="-log10 FDR" if is_tested else "Best score (no replicates, so no FDR)",
     )
 
@@ -85,7 +91,7 @@ def _draw_rna(axes: Axes, picture: ComparisonPicture) -> None:
         named = shown.filter(sign * pl.col("x") > 0).head(_NAMED_GENES).sort("y")
         for place, (gene, x, y) in enumerate(named.iter_rows()):
             axes.annotate(
-                clipped(gene, 12),
+                clipped(gene, 20),
                 (x, y),
                 (0.5 + 0.36 * sign, 0.41 + 0.34 * sign + 0.06 * place),
                 textcoords="axes fraction",
@@ -104,7 +110,7 @@ def _draw_rna(axes: Axes, picture: ComparisonPicture) -> None:
     correlation = shown.select(pl.corr("x", "y", method="spearman")).item() or 0
     axes.set(
         title=f"Genes: Spearman {correlation:.2f} over {len(shown):,}",
-        xlabel=f"Change in input ({_contrast(picture.conditions)})",
+        xlabel=f"Change in input\n({_contrast(picture.conditions)})",
         ylabel="Change in RNA (log2)",
     )
 
@@ -116,7 +122,7 @@ def _draw_similarity(axes: Axes, picture: ComparisonPicture) -> None:
     )
     axes.figure.colorbar(image, ax=axes, shrink=0.6, label="Correlation of log activity")
     named = range(count if count <= _NAMED_REPLICATES else 0)
-    names = [clipped(picture.replicates[at], 16) for at in named]
+    names = [clipped(picture.replicates[at], 40) for at in named]
     axes.set_xticks(named, names, rotation=90)
     axes.set_yticks(named, names)
     for labels in (axes.get_xticklabels(), axes.get_yticklabels()):

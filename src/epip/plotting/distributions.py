@@ -1,29 +1,17 @@
 """Histograms of scores and distances."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from epip.arrays import Ints
 from epip.plotting.figures import GREY, clipped, colour, styled
 
-SCORE_EDGES = np.linspace(0, 1, 41)
-DISTANCE_EDGES = np.logspace(2, 7, 41)
-_LEGEND_LIMIT = 8
-
-
-@dataclass(frozen=True)
-class Histograms:
-    """One sample's counts for one score."""
-
-    scores: Ints
-    """Of all pairs, in `SCORE_EDGES`."""
-    distances: Ints
-    """Of the called links, in `DISTANCE_EDGES`."""
-    threshold: float
+_SCORE_EDGES = np.linspace(0, 1, 41)
+_DISTANCE_EDGES = np.logspace(2, 7, 41)
+_LEGEND_LIMIT = 6
 
 
 def base_pairs(value: float) -> str:
@@ -34,34 +22,22 @@ def base_pairs(value: float) -> str:
 
 
 @styled()
-def distribution_figure(by_score: Mapping[str, Mapping[str, Histograms]]) -> Figure:
-    figure = Figure((9.5, 2.5 * len(by_score)), layout="constrained")
-    for (left, right), (score, samples) in zip(
-        figure.subplots(len(by_score), 2, squeeze=False), by_score.items(), strict=True
-    ):
-        lines = []
-        for index, counts in enumerate(samples.values()):
-            tone = colour(index) if len(samples) <= _LEGEND_LIMIT else GREY
-            left.stairs(counts.scores, SCORE_EDGES, color=tone, linewidth=1.2)
-            left.axvline(counts.threshold, color=tone, linestyle=":", linewidth=0.9)
-            lines.append(right.stairs(counts.distances, DISTANCE_EDGES, color=tone, linewidth=1.2))
-        left.set(
-            title=f"{score}: all pairs",
-            xlabel="Score (dotted: threshold)",
-            ylabel="Pairs",
-            xlim=(0, 1),
-            yscale="symlog",
+def distribution_figure(score: str, called: Mapping[str, pl.DataFrame]) -> Figure:
+    """From the `score distance` of each sample's called links."""
+    figure = Figure((9.5, 2.5), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    lines = []
+    for index, links in enumerate(called.values()):
+        tone = colour(index) if len(called) <= _LEGEND_LIMIT else GREY
+        distances = links["distance"].clip(int(_DISTANCE_EDGES[0]))
+        left.stairs(*np.histogram(links["score"], _SCORE_EDGES), color=tone, linewidth=1.2)
+        lines.append(
+            right.stairs(*np.histogram(distances, _DISTANCE_EDGES), color=tone, linewidth=1.2)
         )
-        left.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-        right.set(
-            title=f"{score}: called links",
-            xlabel="Distance (the first bin holds all nearer)",
-            ylabel="Links",
-            xscale="log",
-            xlim=(100, 3e6),
-        )
-        right.xaxis.set_major_formatter(FuncFormatter(lambda value, _: base_pairs(value)))
-        right.xaxis.set_minor_formatter(NullFormatter())
-        if 1 < len(samples) <= _LEGEND_LIMIT:
-            right.legend(lines, list(map(clipped, samples)))
+    left.set(xlabel=f"{score} score", ylabel="Links", xlim=(0, 1))
+    right.set(xlabel="Distance (the first bin holds all nearer)", xscale="log", xlim=(100, 3e6))
+    right.xaxis.set_major_formatter(FuncFormatter(lambda value, _: base_pairs(value)))
+    right.xaxis.set_minor_formatter(NullFormatter())
+    if 1 < len(called) <= _LEGEND_LIMIT:
+        figure.legend(lines, [clipped(name, 40) for name in called], loc="outside right upper")
     return figure

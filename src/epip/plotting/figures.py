@@ -32,7 +32,7 @@ _STYLE: dict[Any, Any] = {
 }
 _NO_DATES: dict[str, dict[str, None]] = {
     "png": {},
-    "svg": {"Date": None},
+    "svg": {"Date": None, "Creator": None},
     "pdf": {"CreationDate": None},
 }
 
@@ -68,5 +68,5 @@ def save_figure(figure: Figure, stream: BinaryIO, form: str, dpi: int = 220) -> 
 def data_url(figure: Figure) -> str:
     """For an <img>, in which nothing can run."""
     buffer = io.BytesIO()
-    save_figure(figure, buffer, "png", dpi=170)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    save_figure(figure, buffer, "svg", dpi=170)
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

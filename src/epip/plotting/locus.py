@@ -18,11 +18,21 @@ from epip.plotting.figures import GREY, INK, clipped, colour, styled
 FAINTEST = 0.5
 """Links down to this share of the threshold are drawn, in grey."""
 _WIDTH, _ARCS, _TRACK, _GENE_ROW = 8.6, 0.95, 0.3, 0.2
-_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 0.85, 0.25, 0.55, 0.45, 0.12
+_NAME, _VARIANTS, _BETWEEN_TRACKS = 0.2, 0.55, 0.08
+_LEFT, _RIGHT, _TOP, _BOTTOM, _GAP = 0.85, 0.5, 0.6, 0.45, 0.12
 _COLUMNS = 900
 _MOST_GENE_ROWS = 6
-_CHARACTERS_ACROSS = 125
+_CHARACTERS_ACROSS = 110
+_NAMED_VARIANTS = 4
 _HIGHLIGHT = "#F4E9C8"
+
+
+@dataclass(frozen=True)
+class Track:
+    peaks: pl.DataFrame
+    """`chrom start end signal`."""
+    strong: float
+    """The signal of a strong peak in that file."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,7 @@ class SamplePanel:
     name: str
     links: pl.DataFrame
     """`start end tss score call specific`, the last being whether the enhancer is higher here."""
-    tracks: dict[str, pl.DataFrame]
-    """`start end signal`, where 1 is a strong peak for that file."""
+    tracks: dict[str, Track]
 
 
 @dataclass(frozen=True)
@@ -40,15 +49,23 @@ class Locus:
     score: str
     panels: Sequence[SamplePanel]
     genes: pl.DataFrame
-    """`start end strand tss gene is_focus is_linked`."""
+    """`start end strand tss gene exons is_focus is_linked`."""
     focus: str | None = None
+    variants: pl.DataFrame | None = None
+    """`variant start pip`."""
+    has_pips: bool = False
 
 
 @styled()
 def locus_figure(locus: Locus) -> Figure:
     placed = _place_genes(locus.genes, locus.region)
     gene_rows = max((row for row, _ in placed), default=0) + 1
-    heights = [h for p in locus.panels for h in (_GAP, _ARCS, *[_TRACK] * len(p.tracks))]
+    heights = [
+        h
+        for p in locus.panels
+        for h in (_GAP + _NAME, _ARCS, *[_TRACK + _BETWEEN_TRACKS] * len(p.tracks))
+    ]
+    heights += [] if locus.variants is None else [_GAP, _VARIANTS]
     total = _TOP + sum(heights) + _GAP + _GENE_ROW * 1.45 * gene_rows + _BOTTOM
     figure = Figure((_WIDTH, total))
     top = total - _TOP
@@ -66,17 +83,19 @@ def locus_figure(locus: Locus) -> Figure:
         return axes
 
     for index, panel in enumerate(locus.panels):
-        _draw_arcs(next_axes(_ARCS, _GAP), panel, locus.region, colour(index))
-        for assay, peaks in panel.tracks.items():
+        _draw_arcs(next_axes(_ARCS, _GAP + _NAME), panel, locus.region, colour(index))
+        for assay, track in panel.tracks.items():
             # Samples share an axis for each assay, so that heights can be compared.
-            highest = max(
-                float(p.tracks[assay]["signal"].to_numpy().max(initial=1))
-                for p in locus.panels
-                if assay in p.tracks
+            alike = (p.tracks[assay] for p in locus.panels if assay in p.tracks)
+            highest = max((t.peaks["signal"] / t.strong).to_numpy().max(initial=1) for t in alike)
+            axes = next_axes(_TRACK, _BETWEEN_TRACKS)
+            _draw_track(
+                axes, assay, track.peaks, highest * track.strong, locus.region, colour(index)
             )
-            _draw_track(next_axes(_TRACK), assay, peaks, highest, locus.region, colour(index))
+    if locus.variants is not None:
+        _draw_variants(next_axes(_VARIANTS, _GAP), locus.variants, locus.region, locus.has_pips)
     _draw_genes(next_axes(_GENE_ROW * 1.45 * gene_rows, _GAP), placed, gene_rows, locus.region)
-    title = f"Links to {clipped(locus.focus)}" if locus.focus else "Links"
+    title = f"Links to {clipped(locus.focus, 28)}" if locus.focus else "Links"
     figure.text(_LEFT / _WIDTH, 1 - 0.27 / total, title, fontsize=12, fontweight="bold")
     figure.text(_LEFT / _WIDTH, 1 - 0.46 / total, clipped(str(locus.region), 50), color=GREY)
     _draw_legend(figure, locus, total)
@@ -105,12 +124,12 @@ def _draw_arcs(axes: Axes, panel: SamplePanel, region: Region, tone: str) -> Non
     axes.axhline(0, color=GREY, linewidth=0.5)
     axes.text(
         -0.1,
-        0.97,
-        clipped(panel.name, 40),
+        1.02,
+        clipped(panel.name, 90),
         transform=axes.transAxes,
-        va="top",
+        va="bottom",
         color=tone,
-        fontsize=10,
+        fontsize=min(10, 580 / max(len(clipped(panel.name, 90)), 1)),
         fontweight="bold",
     )
     if not panel.links["call"].any():
@@ -130,14 +149,40 @@ def _draw_track(
 ) -> None:
     edges = np.linspace(region.start, region.end, _COLUMNS + 1)
     heights = np.zeros(_COLUMNS)
-    for start, end, signal in peaks.iter_rows():
+    for start, end, signal in peaks.select("start", "end", "signal").iter_rows():
         first, last = np.searchsorted(edges, [start, end])
         columns = slice(max(first - 1, 0), last + 1)
         heights[columns] = np.maximum(heights[columns], signal)
     axes.stairs(np.sqrt(heights / highest), edges, fill=True, color=tone, alpha=0.85, linewidth=0)
-    axes.set_ylim(0, 1.15)
+    _label_axes(axes, assay, {0: "0", 1: f"{float(f'{highest:.3g}'):g}"}, 1)
+
+
+def _draw_variants(axes: Axes, variants: pl.DataFrame, region: Region, has_pips: bool) -> None:
+    axes.vlines(variants["start"], 0, variants["pip"], color=GREY, linewidth=0.5)
+    axes.plot(variants["start"], variants["pip"], "o", color=INK, markersize=2.5)
+    character, taken = (region.end - region.start) / _CHARACTERS_ACROSS, list[tuple[float, float]]()
+    for name, at, pip in variants.top_k(_NAMED_VARIANTS, by="pip")[
+        "variant", "start", "pip"
+    ].rows():
+        half = character * len(clipped(name, 30)) / 2
+        centre = float(np.clip(at, region.start + half, region.end - half))
+        if all(centre + half < low or high < centre - half for low, high in taken):
+            taken.append((centre - half, centre + half))
+            axes.text(centre, pip + 0.1, clipped(name, 30), ha="center", va="bottom", fontsize=6.5)
+    _label_axes(axes, "PIP" if has_pips else "Variants", {0: "0", 1: "1"} if has_pips else {}, 1.35)
+
+
+def _label_axes(axes: Axes, name: str, ticks: dict[int, str], top: float) -> None:
+    """The name goes to the left and the scale to the right."""
+    axes.set_ylim(0, top)
     axes.axhline(0, color=GREY, linewidth=0.5)
-    axes.text(-0.01, 0.3, assay, transform=axes.transAxes, ha="right", va="center", fontsize=7.5)
+    axes.text(-0.01, 0.4, name, transform=axes.transAxes, ha="right", va="center", fontsize=7.5)
+    axes.set_yticks(list(ticks), list(ticks.values()))
+    axes.yaxis.tick_right()
+    axes.tick_params(axis="y", labelsize=6, length=2, pad=1.5, colors=GREY)
+    axes.spines["right"].set(visible=bool(ticks), color=GREY, bounds=(0, 1))
+    for label, alignment in zip(axes.get_yticklabels(), ("bottom", "top"), strict=False):
+        label.set_verticalalignment(alignment)  # type: ignore[arg-type]
 
 
 def _place_genes(genes: pl.DataFrame, region: Region) -> list[tuple[int, dict[str, Any]]]:
@@ -149,7 +194,7 @@ def _place_genes(genes: pl.DataFrame, region: Region) -> list[tuple[int, dict[st
         "is_focus", "is_linked", pl.col("end") - pl.col("start"), descending=True
     ).iter_rows(named=True):
         low, high = max(gene["start"], region.start), min(gene["end"], region.end)
-        half = character * (len(clipped(gene["gene"], 16)) + 2) / 2
+        half = character * (len(clipped(gene["gene"], 40)) + 2) / 2
         centre = float(np.clip((low + high) / 2, region.start + half, region.end - half))
         span = min(low - character, centre - half), max(high + character, centre + half)
         for row, spans in enumerate(taken):
@@ -169,9 +214,12 @@ def _draw_genes(
             [gene["start"], gene["end"]],
             [row, row],
             color=tone,
-            linewidth=2.2,
+            linewidth=0.7 if gene["exons"] else 2.2,
             solid_capstyle="butt",
         )
+        if gene["exons"]:
+            blocks = [(start, end - start) for start, end in gene["exons"]]
+            axes.broken_barh(blocks, (row - 0.13, 0.26), color=tone, linewidth=0.3)
         axes.plot(
             gene["tss"],
             row,
@@ -184,7 +232,7 @@ def _draw_genes(
         axes.text(
             gene["centre"],
             row + 0.18,
-            clipped(gene["gene"], 16),
+            clipped(gene["gene"], 40),
             ha="center",
             va="top",
             fontsize=7,

@@ -64,7 +64,8 @@ def assemble_tracks(
             journal.read(source)
             if not peaks.has_signal and not coverage[assay]:
                 journal.warn(
-                    f"{source} has no varying signal, so {assay} is used as presence and absence"
+                    f"{source} has no varying signal, so {assay} is used as presence and absence",
+                    about=source.name,
                 )
         if len(called) > 1:
             journal.note(f"merged {len(called)} replicates of {assay}")

@@ -7,23 +7,24 @@ import numpy as np
 import polars as pl
 
 from epip.analysis.comparing.comparable import common_chromosomes, shared_enhancers
-from epip.analysis.comparing.conditions import conditions_of
+from epip.analysis.comparing.conditions import Condition
 from epip.analysis.comparing.experiment import Experiment
 from epip.analysis.comparing.genes import expression_change, gene_changes
 from epip.analysis.comparing.supplied import Supplied, spearman
 from epip.analysis.comparing.tables import ScoredLinks, gene_table, link_table, with_user_columns
+from epip.arrays import Bools
 from epip.dataset.candidates import candidate_promoters, counted_pairs
 from epip.dataset.dataset import Dataset
 from epip.errors import EpipError
 from epip.intervals.overlaps import PLACE, overlaps_any
 from epip.methods.model import Model
+from epip.methods.protocol import Scorer
 from epip.methods.registry import method_named, scorer_for
 from epip.pairs import Pairs
 from epip.plotting.comparison import ComparisonPicture
 from epip.progress import Journal, tracked
 from epip.samples.assays import ACCESSIBILITY
 from epip.samples.elements import cut_wide, narrowed
-from epip.samples.loaded import LoadedSample
 from epip.samples.tracks import accessibility
 
 # As a share of the threshold: weaker links add nothing to speak of to a gene's input.
@@ -36,6 +37,11 @@ class Comparison:
     genes: pl.DataFrame
     score: str
     experiment: Experiment
+    called: Bools
+    """For each link, by condition."""
+    specific: Bools
+    scorers: Sequence[Scorer]
+    enhancers: pl.DataFrame
 
     def picture(self) -> ComparisonPicture:
         found, design = self.experiment, self.experiment.assays[0].design
@@ -47,13 +53,12 @@ class Comparison:
 def compare_samples(
     dataset: Dataset,
     model: Model,
-    samples: Sequence[LoadedSample],
+    conditions: Sequence[Condition],
     by: str | None = None,
     supplied: Supplied | None = None,
 ) -> Comparison:
-    """`samples` are the dataset's, loaded."""
     score, journal, supplied = model.main_score(by), Journal("comparison"), supplied or Supplied()
-    experiment = Experiment.of(conditions_of(dataset.samples, samples), journal)
+    experiment = Experiment.of(conditions, journal)
     names, genes = experiment.names, dataset.reference.genes
     supplied.check(names)
     enhancers = _enhancers(dataset, experiment)
@@ -61,7 +66,9 @@ def compare_samples(
         journal.note(test)
     changes = supplied.enhancer_changes(enhancers, experiment.changes(enhancers), names, journal)
     model = replace(model, targets={score: model.targets[score]})
-    scored, weights = _scored(dataset, model, experiment, enhancers)
+    scorers = [scorer_for(model, sample) for sample in experiment.alike]
+    scorers[0].announce(set(enhancers["chrom"].unique()))
+    scored, weights = _scored(dataset, model, scorers, enhancers, journal)
     links, gained, lost = link_table(scored, changes, names, score)
     counts = (
         f"{(links['status'] == s).sum():,} {s}" for s in ("specific", "shared", "undetermined")
@@ -85,6 +92,10 @@ def compare_samples(
         gene_table(genes, names, inputs, rna, scored.rows["gene_row"].to_numpy(), flags),
         score,
         experiment,
+        scored.called,
+        gained,
+        scorers,
+        enhancers,
     )
 
 
@@ -106,12 +117,14 @@ def _enhancers(dataset: Dataset, experiment: Experiment) -> pl.DataFrame:
 
 
 def _scored(
-    dataset: Dataset, model: Model, experiment: Experiment, enhancers: pl.DataFrame
+    dataset: Dataset,
+    model: Model,
+    scorers: Sequence[Scorer],
+    enhancers: pl.DataFrame,
+    journal: Journal,
 ) -> tuple[ScoredLinks, pl.DataFrame]:
     """The links that any condition calls, and the weights that `gene_changes` takes."""
-    score, journal = model.main_score(), experiment.journal
-    scorers = [scorer_for(model, sample) for sample in experiment.alike]
-    scorers[0].announce()
+    score = model.main_score()
     if (threshold := scorers[0].thresholds()[score]) >= 1:
         raise EpipError(f"{score} makes no call from these inputs, so it has no links to compare.")
 

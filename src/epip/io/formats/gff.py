@@ -22,7 +22,7 @@ _FIELDS = {"chrom": 0, "type": 2, "start": 3, "end": 4, "strand": 6, "attributes
 _SPACED = r"^\s*" + r"(\S+) +" * 8
 _GENE_TYPE = r"(?i)^(gene|pseudogene|\w+_gene)$"
 _PARTS = r"(?:exon|CDS|\w*(?i:utr)|\w+_codon|intron)"
-_CANONICAL = r"MANE[_ ]Select|RefSeq[_ ]Select|Ensembl_canonical"
+CANONICAL = r"MANE[_ ]Select|RefSeq[_ ]Select|Ensembl_canonical"
 _SYMBOLS = ("gene_name", "gene_symbol", "ref_gene_name")
 _OF_A_GENE = ("key", "chrom", "strand")
 
@@ -127,7 +127,7 @@ def _parse(table: Table) -> pl.DataFrame:
         {
             "key": key,
             "is_gene": is_gene,
-            "is_canonical": attributes.str.contains(_CANONICAL),
+            "is_canonical": attributes.str.contains(CANONICAL),
             "is_part": table.cells("type").str.contains(rf"^{_PARTS}$"),
             "has_parent": attributes.str.contains(r"(?:^|;)\s*Parent="),
             "symbol": attribute(*_SYMBOLS),

@@ -1,6 +1,6 @@
 """Apply a boosted model to one sample's pairs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -126,8 +126,8 @@ class BoostedScorer:
             moved[Group.CTCF_AND_INSULATION][:] = 0
         return {"baseline": baseline, **moved}
 
-    def announce(self) -> None:
-        self._announce_inputs()
+    def announce(self, chromosomes: Collection[str]) -> None:
+        self._announce_inputs(chromosomes)
         journal, scores = self._sample.journal, self._scores()
         if not self._sample.reference.is_human and any(
             score.ensemble.species == "human" for score in scores.values()
@@ -152,7 +152,7 @@ class BoostedScorer:
     def _heeded(self, expressed: Floats) -> Floats:
         return expressed if self._sample.activity_filter else np.ones_like(expressed)
 
-    def _announce_inputs(self) -> None:
+    def _announce_inputs(self, chromosomes: Collection[str]) -> None:
         journal, assays, scores = self._sample.journal, self._sample.tracks, self._scores().values()
         inputs = frozenset().union(*(score.inputs for score in scores))
         used = [a for a in assays if ("open" if a in ACCESSIBILITY else a) in inputs]
@@ -167,7 +167,8 @@ class BoostedScorer:
             unused.append("CTCF motifs")
         if unused:
             journal.warn(f"not using {', '.join(unused)}: the model cannot, with these inputs")
-        offered, gaps = self._tracks.inputs, self._tracks.gaps
+        offered = self._tracks.inputs
+        gaps = {chrom: gap for chrom, gap in self._tracks.gaps.items() if chrom in chromosomes}
         for name in sorted(frozenset().union(*gaps.values())):
             left_out = ", ".join(in_order(chrom for chrom in gaps if name in gaps[chrom]))
             journal.warn(

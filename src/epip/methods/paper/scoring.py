@@ -1,6 +1,6 @@
 """Apply the paper's ensemble to one sample's pairs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class PaperScorer:
         just_over = float(np.nextafter(np.float32(MAJORITY), np.float32(1)))
         return dict.fromkeys(self._targets, just_over)
 
-    def announce(self) -> None:
+    def announce(self, chromosomes: Collection[str]) -> None:
         read: set[str] = set()
         for ensemble in self._targets.values():
             used = ensemble.partitions(self._features.names)

@@ -1,0 +1,1 @@
+"""From variants to their enhancers, their genes and the samples that they act in."""
