@@ -7,7 +7,15 @@ import polars as pl
 
 import epip
 from benchmarks import data, paper
-from benchmarks.recipe import calibration, contact, evidence, expression, gene_ranking, regulation
+from benchmarks.recipe import (
+    calibration,
+    contact,
+    evidence,
+    expression,
+    gates,
+    gene_ranking,
+    regulation,
+)
 from benchmarks.recipe.tiers import TIERS
 from benchmarks.work import SEED, WORKERS
 from epip.io.provenance import Provenance
@@ -39,6 +47,7 @@ def shipped() -> epip.Model:
             regulation.ensemble(tiers=TIERS), calibrations=calibration.of_regulation()
         ).with_members(evidence.terms()),
     }
+    targets = {name: gates.gated(ensemble) for name, ensemble in targets.items()}
     return epip.Model("boosted", NEWEST_FEATURE_SET, targets, (_record(_USED),))
 
 

@@ -1,7 +1,7 @@
 """Enhancer-promoter pairs, made a block at a time so that memory does not follow their number."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -18,6 +18,8 @@ from epip.intervals.overlaps import Intervals, by_chromosome, expand_runs, overl
 MAX_DISTANCE = 2_000_000
 MAX_PAIRS = 2_000_000_000
 BLOCK_PAIRS = 1 << 16
+GATED_BLOCK_PAIRS = 1 << 19
+"""For blocks of which few pairs get all their features."""
 # A TSS this near to its gene's is the same base, counted from 1 or from the other edge.
 _COUNTING_SLIP = 2
 _CLASSES = pl.Series("class", ["distal", "promoter", "self-promoter"])
@@ -63,6 +65,26 @@ class Pairs:
         return Pairs(
             self.chrom, self.enhancers, self.promoters, self.enhancer[rows], self.promoter[rows]
         )
+
+    def only(self, rows: Ints | slice) -> "Pairs":
+        """As indexing, but without the enhancers and promoters that are left in no pair."""
+        enhancers, enhancer = _renumbered(self.enhancer[rows], len(self.enhancers))
+        promoters, promoter = _renumbered(self.promoter[rows], len(self.promoters))
+        return Pairs(
+            self.chrom, self.enhancers[enhancers], self.promoters[promoters], enhancer, promoter
+        )
+
+    def blocks_of(self, chosen: Bools) -> Iterator["Pairs"]:
+        """The chosen pairs, in at least one block."""
+        rows = np.flatnonzero(chosen)
+        return map(self.only, np.array_split(rows, len(rows) // BLOCK_PAIRS + 1))
+
+    @cached_property
+    def one_for_each_gene(self) -> tuple["Pairs", Ints]:
+        """A pair for each promoter in use, and the row of those that goes with each pair here."""
+        used, number = _renumbered(self.promoter, len(self.promoters))
+        enhancer = np.zeros(len(used), np.int64)
+        return Pairs(self.chrom, self.enhancers[:1], self.promoters, enhancer, used), number
 
     @cached_property
     def enhancer_spans(self) -> Intervals:
@@ -115,6 +137,7 @@ class NearbyPairs:
     promoters: dict[str, pl.DataFrame]
     min_distance: int
     max_distance: int
+    block_pairs: int = BLOCK_PAIRS
 
     @classmethod
     def of(
@@ -127,13 +150,20 @@ class NearbyPairs:
         """Both tables are sorted by position. `all_promoters` decides the enhancers' class."""
         classed = enhancers.with_columns(at_promoter=overlaps_any(enhancers, all_promoters))
         pairs = cls(by_chromosome(classed), by_chromosome(promoters), *distances)
-        count = sum(int((stop - first).sum()) for first, stop in pairs._windows.values())
-        if count > MAX_PAIRS:
+        if (count := pairs.most_pairs) > MAX_PAIRS:
             raise EpipError(
                 f"These files make {count:,} pairs, and the limit is {MAX_PAIRS:,} a sample. "
                 "Lower `max_distance`, or give fewer enhancers."
             )
         return pairs
+
+    @property
+    def most_pairs(self) -> int:
+        """The number of pairs, or a little more."""
+        return sum(int((stop - first).sum()) for first, stop in self._windows.values())
+
+    def for_gating(self) -> "NearbyPairs":
+        return replace(self, block_pairs=GATED_BLOCK_PAIRS)
 
     @property
     def block_count(self) -> int:
@@ -167,7 +197,8 @@ class NearbyPairs:
             self.promoters[chrom].slice(low, high - low),
             *expand_runs(first - low, stop - low),
         )
-        return pairs[(pairs.distance >= self.min_distance) & (pairs.distance <= self.max_distance)]
+        distance = pairs.distance
+        return pairs[(distance >= self.min_distance) & (distance <= self.max_distance)]
 
     @cached_property
     def _windows(self) -> dict[str, tuple[Ints, Ints]]:
@@ -183,7 +214,7 @@ class NearbyPairs:
     def _cuts(self) -> dict[str, Ints]:
         cuts = {}
         for chrom, (first, stop) in self._windows.items():
-            block = np.cumsum(stop - first) // BLOCK_PAIRS
+            block = np.cumsum(stop - first) // self.block_pairs
             cuts[chrom] = np.concatenate([[0], np.flatnonzero(np.diff(block)) + 1, [len(block)]])
         return cuts
 
@@ -240,6 +271,13 @@ class ListedPairs:
     def restore(self) -> Ints:
         """Index the joined results of all blocks with this to get the table's own order."""
         return np.argsort(self.rows["row"].to_numpy())
+
+
+def _renumbered(numbers: Ints, count: int) -> tuple[Ints, Ints]:
+    """As `np.unique` with its inverse, for numbers under `count`, without a sort."""
+    is_used = np.zeros(count, bool)
+    is_used[numbers] = True
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1).take(numbers)
 
 
 def _distinct(table: pl.DataFrame, *columns: str) -> tuple[Ints, Ints]:

@@ -48,6 +48,8 @@ class TableJob:
     command: str
     options: Mapping[str, Any]
     model_checksum: str | None = None
+    is_gated: bool = False
+    """Whether `columns` passes over most pairs."""
 
     def for_cluster(self) -> "TableJob":
         """A task takes one of the cluster's threads."""
@@ -71,6 +73,7 @@ class TableJob:
             table = pl.concat(tables)[pairs.restore]
             results = iter([(_tally(len(table), table), finish(self._with_carried(table)))])
         else:
+            pairs = pairs.for_gating() if self.is_gated else pairs
             results = tracked(work(process, pairs.blocks()), sample.name, pairs.block_count)
         counts = Counter[str]()
         for tally, block in results:

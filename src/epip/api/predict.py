@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -17,9 +17,9 @@ from epip.execution.batches import write_folder
 from epip.io.output.destination import Output
 from epip.io.output.links import Format
 from epip.io.source import as_path
-from epip.methods.links import links_table
+from epip.methods.links import called_links, links_table
 from epip.methods.loading import ModelChoice, open_model
-from epip.methods.model import Model
+from epip.methods.model import Model, Target
 from epip.methods.registry import scorer_for
 from epip.pairs import Pairs
 from epip.progress import log
@@ -35,7 +35,7 @@ class _Scores:
     def for_sample(self, dataset: Dataset, sample: LoadedSample) -> Callable[[Pairs], pl.DataFrame]:
         scorer = scorer_for(self.model, sample)
         scorer.announce(candidate_chromosomes(dataset, sample))
-        return partial(links_table, scorer, sample=sample.name, keep_all=self.keep_all)
+        return partial(links_table if self.keep_all else called_links, scorer, sample=sample.name)
 
 
 def predict(
@@ -43,6 +43,7 @@ def predict(
     model: ModelChoice = None,
     output: Output = None,
     all_pairs: bool = False,
+    score: Target | None = None,
     format: str | None = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -53,6 +54,7 @@ def predict(
         model: A `Model` or its file; by default, the shipped model.
         output: A file or binary stream to write to, or a folder for a file a sample.
         all_pairs: Keep every pair, not just the called ones.
+        score: Give only this score, which is faster; by default, both.
         format: The format of `output`, where its suffix does not say.
         dataset: Inputs that were read before. Otherwise give `inputs`.
         **inputs: The fields of `epip.Inputs`.
@@ -61,6 +63,7 @@ def predict(
         The links or, with `output`, a row of counts for each sample.
     """
     opened = open_model(model)
+    opened = opened if score is None else replace(opened, model=opened.model.only(score))
     folder = _folder(output)
     path = Path(output) if isinstance(output, str | os.PathLike) and folder is None else None
     form = None if output is None else Format.choose(path, format, links=True)
@@ -69,8 +72,10 @@ def predict(
     dataset, rule = Dataset.open(dataset, inputs), opened.method.pair_rule
     used = {*opened.inputs, *candidate_inputs(dataset, rule), "scheduler"}
     dataset = dataset.using("predict", used)
-    scores = _Scores(opened.model, rule, all_pairs or dataset.pairs is not None)
-    job = TableJob(dataset, scores, form, "predict", {"all": scores.keep_all}, opened.checksum)
+    keep_all = all_pairs or dataset.pairs is not None
+    options = {"all": keep_all, "score": score}
+    scores = _Scores(opened.model, rule, keep_all)
+    job = TableJob(dataset, scores, form, "predict", options, opened.checksum, not keep_all)
     if folder is None or form is None:
         return stream_table(job, dataset.samples, dataset.destination(output, opened.files))
     names = {sample.name: sample.file_stem + form.suffix for sample in dataset.samples}

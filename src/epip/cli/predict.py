@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 import epip
 from epip.cli.options import NO_INPUTS, InputOptions, ModelFile, destination, option
@@ -22,6 +22,10 @@ def predict(
     all_pairs: Annotated[
         bool, option("Write every pair, not just the called ones.", "--all")
     ] = False,
+    score: Annotated[
+        Literal["regulation", "contact"] | None,
+        option("Give only this score, which is faster; by default, both."),
+    ] = None,
     format: Annotated[
         str | None,
         option(
@@ -34,7 +38,12 @@ def predict(
     """Link enhancers to genes."""
     keywords = inputs.keywords()
     summary = epip.predict(
-        output=destination(output), model=model, all_pairs=all_pairs, format=format, **keywords
+        output=destination(output),
+        model=model,
+        all_pairs=all_pairs,
+        score=score,
+        format=format,
+        **keywords,
     )
     if "status" in summary.columns:
         show_aligned(summary.drop("problem"), aside=True)

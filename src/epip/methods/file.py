@@ -49,6 +49,15 @@ class _MemberEntry(_Strict):
     nodes: int = Field(ge=1)
 
 
+class _GateEntry(_Strict):
+    features: _Names = Field(min_length=1)
+    samples: _Names
+    labels: str
+    margins: dict[str, Annotated[float, Field(ge=0)]]
+    trees: int = Field(ge=1)
+    nodes: int = Field(ge=1)
+
+
 class _TargetEntry(_Strict):
     inputs: _Names = ()
     calibrations: dict[str, Calibration] = {}
@@ -57,10 +66,11 @@ class _TargetEntry(_Strict):
     silent_below: float = Field(0.0, ge=0, le=1)
     needs_peak: bool = False
     species: str | None = None
+    gates: list[_GateEntry] = []
 
     @property
-    def forests(self) -> list[_MemberEntry]:
-        return [*self.members, *self.expression]
+    def forests(self) -> list[_MemberEntry | _GateEntry]:
+        return [*self.members, *self.expression, *self.gates]
 
 
 class _Manifest(_Strict, _Header):
@@ -133,7 +143,9 @@ def _read_manifest(source: Source, archive: zipfile.ZipFile) -> _Manifest:
         raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
 
 
-def _read_forests(archive: zipfile.ZipFile, entries: list[_MemberEntry]) -> Iterator[Forest]:
+def _read_forests(
+    archive: zipfile.ZipFile, entries: list[_MemberEntry | _GateEntry]
+) -> Iterator[Forest]:
     nodes, trees = [entry.nodes for entry in entries], [entry.trees for entry in entries]
     if max(sum(nodes), sum(trees)) > MAX_NODES:
         raise ValueError(f"an oversized array, of more than {MAX_NODES:,} nodes")

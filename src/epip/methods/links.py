@@ -1,17 +1,24 @@
 """From a scorer to result columns."""
 
-import numpy as np
 import polars as pl
 
 from epip.arrays import Bools, Floats
-from epip.methods.protocol import Scorer
+from epip.methods.protocol import Scorer, Verdicts
 from epip.pairs import Pairs
 
 
-def links_table(scorer: Scorer, pairs: Pairs, sample: str, keep_all: bool = True) -> pl.DataFrame:
-    """The result columns for a block's pairs, or for those of them that any score calls."""
-    found = scorer(pairs)
-    keep = slice(None) if keep_all else np.flatnonzero(found.called)
+def links_table(scorer: Scorer, pairs: Pairs, sample: str) -> pl.DataFrame:
+    """The result columns for all of a block's pairs."""
+    return _table(pairs, scorer(pairs), slice(None), sample)
+
+
+def called_links(scorer: Scorer, pairs: Pairs, sample: str) -> pl.DataFrame:
+    """The same for those that any score calls. Hopeless pairs are not scored."""
+    scored = ((block, scorer(block)) for block in pairs.blocks_of(scorer.hopeful(pairs)))
+    return pl.concat(_table(block, found, found.called, sample) for block, found in scored)
+
+
+def _table(pairs: Pairs, found: Verdicts, keep: Bools | slice, sample: str) -> pl.DataFrame:
     kept = pairs[keep]
     columns: dict[str, Floats | Bools | pl.Series] = {}
     for name in sorted(found.scores):

@@ -1,7 +1,7 @@
 """A model: for each thing that it scores, an ensemble of forests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from epip.arrays import Floats
@@ -70,6 +70,10 @@ class Model:
         if chosen is not None and chosen not in self.targets:
             raise unknown("score", chosen, self.targets)
         return chosen or ("regulation" if "regulation" in self.targets else "contact")
+
+    def only(self, score: str) -> "Model":
+        """Without its other score."""
+        return replace(self, targets={score: self.targets[self.main_score(score)]})
 
     def __repr__(self) -> str:
         parts = (

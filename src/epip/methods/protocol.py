@@ -60,6 +60,12 @@ class Scorer(Protocol):
 
     def __call__(self, pairs: Pairs) -> Verdicts: ...
 
+    def hopeful(self, pairs: Pairs, reach: float = 0.0) -> Bools:
+        """Cheaply, the pairs that some score may call.
+
+        With `reach`, also those that seem to fall short of a threshold by no more log odds.
+        """
+
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
         """From which each score calls a link to an expressed gene."""
 

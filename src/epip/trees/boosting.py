@@ -40,7 +40,7 @@ class Problem:
     rows: Floats
     """A row for each example, NaN where a feature is missing."""
     target: Floats | Ints
-    """0 or 1; with `groups`, any number."""
+    """0 or 1; with `groups` or `is_quantity`, any number."""
     weight: Floats
     offset: Floats
     """The log odds already accounted for, by sampling or by earlier members."""
@@ -49,6 +49,7 @@ class Problem:
     """Examples of one place in different samples share a group."""
     contrast: float = 0.0
     """The extra weight on getting the differences within a group right."""
+    is_quantity: bool = False
 
 
 def fit_forest(problem: Problem, settings: Boosting, seed: int) -> Forest:
@@ -56,13 +57,24 @@ def fit_forest(problem: Problem, settings: Boosting, seed: int) -> Forest:
     return forest_of_booster(booster, intercept)
 
 
+def most_telling(problem: Problem, settings: Boosting, seed: int) -> Ints:
+    """The features' numbers, by how much a forest gains from each."""
+    booster, _ = fit_booster(problem, settings, seed)
+    return np.argsort(-booster.feature_importance("gain"), kind="stable")
+
+
 def fit_booster(problem: Problem, settings: Boosting, seed: int) -> tuple[Any, float]:
     """LightGBM's model, and the constant to add to its raw score."""
     lightgbm = import_extra("lightgbm", "train")
-    is_graded = problem.groups is not None
-    intercept = 0.0 if is_graded else _intercept(problem)
+    objective: Any = "binary"
+    if problem.groups is not None:
+        objective, intercept = _contrastive(problem), 0.0
+    elif problem.is_quantity:
+        objective, intercept = "regression", float(np.mean(problem.target))
+    else:
+        intercept = _intercept(problem)
     parameters = {
-        "objective": _contrastive(problem) if is_graded else "binary",
+        "objective": objective,
         "num_leaves": settings.leaves,
         "learning_rate": settings.rate,
         "min_data_in_leaf": settings.min_rows,

@@ -1,7 +1,8 @@
 """Carry each enhancer's change along its links to the genes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -65,7 +66,7 @@ def compare_samples(
     for test in experiment.tests if supplied.peaks is None else ():
         journal.note(test)
     changes = supplied.enhancer_changes(enhancers, experiment.changes(enhancers), names, journal)
-    model = replace(model, targets={score: model.targets[score]})
+    model = model.only(score)
     scorers = [scorer_for(model, sample) for sample in experiment.alike]
     scorers[0].announce(set(enhancers["chrom"].unique()))
     scored, weights = _scored(dataset, model, scorers, enhancers, journal)
@@ -141,14 +142,22 @@ def _scored(
         )
         return ScoredLinks(table, scores[rows], called[rows]), weights
 
+    def of_hopeful(pairs: Pairs) -> list[tuple[ScoredLinks, pl.DataFrame]]:
+        hopeful = np.zeros(len(pairs), bool)
+        for scorer in scorers:
+            rest = np.flatnonzero(~hopeful)
+            hopeful[rest] = scorer.hopeful(pairs.only(rest), -np.log(_LEAST_WEIGHT))
+        return list(map(of_block, pairs.blocks_of(hopeful)))
+
     def numbered(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
         places = enhancers.with_row_index("enhancer")
         return pl.concat(tables).join(places, on=PLACE, maintain_order="left")
 
     rule = method_named(model.method).pair_rule
     pairs = counted_pairs(dataset, enhancers, candidate_promoters(dataset, journal), rule, journal)
-    blocks = tracked(dataset.workers.map(of_block, pairs.blocks()), "comparing", pairs.block_count)
-    links, weights = zip(*blocks, strict=True)
+    pairs = pairs.for_gating()
+    done = tracked(dataset.workers.map(of_hopeful, pairs.blocks()), "comparing", pairs.block_count)
+    links, weights = zip(*chain.from_iterable(done), strict=True)
     scored = ScoredLinks(
         numbered([part.rows for part in links]),
         np.concatenate([part.scores for part in links]),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from epip.analysis.reporting.columns import SCORES
@@ -48,7 +49,9 @@ def page_content(dataset: Dataset, links: PageLinks) -> dict[str, Any]:
 
 def notable_genes(links: PageLinks) -> list[str]:
     """Each condition's greatest gain, then the genes with the strongest distal links."""
-    distal = links.table.filter(pl.Series(links.called.any(axis=1)), pl.col("class") == "distal")
+    distal = links.table.filter(
+        pl.Series(np.asarray(links.called.any(axis=1))), pl.col("class") == "distal"
+    )
     best = pl.max_horizontal(distal[column] for column in links.columns)
     totals = distal.select("gene", best=best).group_by("gene").sum().sort(-pl.col("best"), "gene")
     genes = totals["gene"].to_list()

@@ -1,7 +1,7 @@
 """Every called link, one row a link: those of `compare` or, with nothing to compare, `predict`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,7 @@ from epip.dataset.candidates import active_elements, counted_pairs
 from epip.dataset.dataset import Dataset
 from epip.intervals.overlaps import PLACE
 from epip.io.output.links import public
-from epip.methods.links import links_table
+from epip.methods.links import called_links
 from epip.methods.model import Model
 from epip.methods.protocol import Scorer
 from epip.methods.registry import method_named, scorer_for
@@ -66,7 +66,7 @@ def page_links(
         )
     if len(pooled) > 1:
         journal.warn("the samples have no assay in common, so they are not compared")
-        model = replace(model, targets={score: model.targets[score]})
+        model = model.only(score)
     scorers = [scorer_for(model, sample) for sample in pooled]
     tables, enhancers = zip(*map(partial(_predicted, dataset, model), pooled, scorers), strict=True)
     if len(pooled) == 1:
@@ -88,8 +88,8 @@ def _predicted(
     """The sample's links and its enhancers."""
     rule = method_named(model.method).pair_rule
     enhancers, promoters = active_elements(dataset, sample, rule)
-    pairs = counted_pairs(dataset, enhancers, promoters, rule, sample.journal)
+    pairs = counted_pairs(dataset, enhancers, promoters, rule, sample.journal).for_gating()
     scorer.announce(set(enhancers["chrom"].unique()))
-    links = partial(links_table, scorer, sample=sample.name, keep_all=False)
+    links = partial(called_links, scorer, sample=sample.name)
     blocks = tracked(dataset.workers.map(links, pairs.blocks()), sample.name, pairs.block_count)
     return public(pl.concat(blocks)), enhancers.select(PLACE)

@@ -32,6 +32,11 @@ class Calibration:
     def probability(self, log_odds: Floats) -> Floats:
         return logistic(self.slope * log_odds + self.intercept)
 
+    def lead(self, log_odds: Floats) -> Floats:
+        """By how many log odds the probability passes the threshold."""
+        odds = self.threshold / (1 - self.threshold)
+        return np.asarray(self.slope * log_odds + self.intercept - np.log(odds))
+
 
 def calibrate(held_out: pl.DataFrame, measured_on: str) -> Calibration:
     """Platt scaling, and a threshold, from `log_odds support label weight distance fold`.

@@ -138,7 +138,7 @@ def _showings(
         share = min(enough / max(np.sum(~is_positive), 1), 1.0)
         for rows in chromosomes:
             subsets = list(
-                dict.fromkeys([own, *(_with_extras(own, kind, random) for kind in kinds)])
+                dict.fromkeys([own, *(with_extras(own, kind, random) for kind in kinds)])
             )
             for inputs in subsets:
                 kept = is_positive[rows] | (random.random(len(rows)) < share)
@@ -149,12 +149,12 @@ def _showings(
     upcoming = [kinds[i] for _ in chromosomes for i in random.permutation(len(kinds))]
     shares = [_ALL_INPUTS_SHARE, *[(1 - _ALL_INPUTS_SHARE) / count] * count]
     for rows in chromosomes:
-        subsets = [own, *(_with_extras(own, upcoming.pop(), random) for _ in range(count))]
+        subsets = [own, *(with_extras(own, upcoming.pop(), random) for _ in range(count))]
         chosen = random.choice(len(subsets), len(rows), p=shares)
         yield from ((rows[chosen == i], inputs, 1.0, 1.0) for i, inputs in enumerate(subsets))
 
 
-def _with_extras(own: InputSet, kind: str, random: np.random.Generator) -> InputSet:
+def with_extras(own: InputSet, kind: str, random: np.random.Generator) -> InputSet:
     """Inputs of this kind that, as users' do, may have more assays or a short gene list."""
     inputs = set(least_inputs(own, kind))
     if random.random() < 0.4:

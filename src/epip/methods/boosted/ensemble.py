@@ -7,7 +7,8 @@ import numpy as np
 
 from epip.arrays import Bools, Floats, Ints
 from epip.methods.boosted.calibration import Calibration, logistic
-from epip.methods.boosted.features.evidence import AT_PEAK, HAS_RNA
+from epip.methods.boosted.features.evidence import AT_PEAK, ENRICHMENT, HAS_RNA, IN_LOOP
+from epip.methods.boosted.features.inputs import PRIORS, WITHOUT_PRIORS, InputSet
 from epip.methods.model import Ensemble, Member
 from epip.trees.forest import Forest
 from epip.trees.matrix import FeatureMatrix
@@ -27,6 +28,15 @@ class Term(Member):
     lacks: tuple[str, ...] = ()
     """...and not these."""
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (*self.features, *self.needs, *self.lacks)
+
+    @property
+    def is_measured(self) -> bool:
+        """It reads the sample's own loops or map, and not its peaks."""
+        return {IN_LOOP.name, ENRICHMENT.name}.issuperset(self.features)
+
     def applies(self, matrix: FeatureMatrix) -> Bools:
         missing = np.isnan(matrix.values[matrix.rows_of((*self.needs, *self.lacks))])
         count = len(self.needs)
@@ -43,6 +53,14 @@ class Term(Member):
 
 
 @dataclass(frozen=True)
+class Gate(Member):
+    """A small forest on a few features, which guesses a pair's `Calibration.lead`."""
+
+    margins: Mapping[str, float]
+    """For each kind of input that it serves, how far too low a guess may be."""
+
+
+@dataclass(frozen=True)
 class BoostedEnsemble(Ensemble[Term]):
     inputs: tuple[str, ...] = ()
     """Those seen in training. Others are hidden from it."""
@@ -56,6 +74,8 @@ class BoostedEnsemble(Ensemble[Term]):
     """A region away from the sample's peaks is closed, and has no link called."""
     species: str | None = None
     """What it learned from, where that is known."""
+    gates: tuple[Gate, ...] = ()
+    """A pair is worth scoring if it passes each of those for its kind, the cheapest first."""
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -63,7 +83,7 @@ class BoostedEnsemble(Ensemble[Term]):
 
     @property
     def forests(self) -> list[Forest]:
-        return [term.forest for term in self.terms]
+        return [member.forest for member in (*self.terms, *self.gates)]
 
     def with_members(self, members: Iterable[Term]) -> "BoostedEnsemble":
         return replace(self, members=(*self.members, *members))
@@ -71,9 +91,18 @@ class BoostedEnsemble(Ensemble[Term]):
     def serving(self, kind: str) -> list[Term]:
         return [member for member in self.members if kind in member.kinds]
 
+    def calibration_name(self, kind: str, inputs: InputSet) -> str:
+        has_own = not inputs.issuperset(PRIORS) and kind + WITHOUT_PRIORS in self.calibrations
+        return kind + WITHOUT_PRIORS * has_own
+
+    def gene_features(self, kind: str) -> tuple[str, ...]:
+        """Those that `expressed` reads."""
+        names = (name for term in self.expression if kind in term.kinds for name in term.reads)
+        return tuple(dict.fromkeys((*names, *[HAS_RNA.name] * bool(self.expression))))
+
     def features(self, kind: str) -> tuple[str, ...]:
         terms = (term for term in self.terms if kind in term.kinds)
-        names = (name for term in terms for name in (*term.features, *term.needs, *term.lacks))
+        names = (name for term in terms for name in term.reads)
         read = [HAS_RNA.name] * bool(self.expression) + [AT_PEAK.name] * self.needs_peak
         return tuple(dict.fromkeys((*names, *read)))
 

@@ -10,7 +10,7 @@ from epip.dataset.candidates import PairRule
 from epip.labels.labelled import LabelledPairs
 from epip.labels.thinning import FOR_BOOSTING
 from epip.methods.boosted.calibration import Calibration
-from epip.methods.boosted.ensemble import BoostedEnsemble, Term
+from epip.methods.boosted.ensemble import BoostedEnsemble, Gate, Term
 from epip.methods.boosted.features.catalogue import FEATURES, FROM_PEAKS, feature_matrix
 from epip.methods.boosted.features.evidence import BY_ROLE
 from epip.methods.boosted.features.inputs import INPUTS, KINDS, WITHOUT_PRIORS
@@ -77,17 +77,20 @@ class BoostedMethod:
             "silent_below": ensemble.silent_below,
             "needs_peak": ensemble.needs_peak,
             "species": ensemble.species,
+            "gates": [gate.stored() for gate in ensemble.gates],
         }
 
     def restored(self, entry: Mapping[str, Any], forests: Sequence[Forest]) -> BoostedEnsemble:
+        remaining = iter(forests)
         ensemble = BoostedEnsemble(
-            tuple(map(Term.restored, entry["members"], forests)),
+            tuple(map(Term.restored, entry["members"], remaining)),
             entry["inputs"],
             {kind: Calibration(**figures) for kind, figures in entry["calibrations"].items()},
-            tuple(map(Term.restored, entry["expression"], forests[len(entry["members"]) :])),
+            tuple(map(Term.restored, entry["expression"], remaining)),
             entry["silent_below"],
             entry["needs_peak"],
             entry["species"],
+            tuple(map(Gate.restored, entry["gates"], remaining)),
         )
         if not _is_sound(ensemble):
             raise ValueError("it names features, inputs or figures that cannot be")
@@ -96,7 +99,8 @@ class BoostedMethod:
 
 def _is_sound(ensemble: BoostedEnsemble) -> bool:
     return (
-        all(FEATURES.keys() >= {*t.features, *t.needs, *t.lacks} for t in ensemble.terms)
+        all(FEATURES.keys() >= set(term.reads) for term in ensemble.terms)
+        and all(FEATURES.keys() >= set(gate.features) for gate in ensemble.gates)
         and set(INPUTS).issuperset(ensemble.inputs)
         and bool(ensemble.calibrations)
         and all(

@@ -1,11 +1,11 @@
 """Apply a boosted model to one sample's pairs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from epip.arrays import Floats
+from epip.arrays import Bools, Floats, Ints
 from epip.errors import EpipError
 from epip.intervals.chromosomes import in_order
 from epip.methods.boosted.calibration import NO_CALLS, Calibration
@@ -17,7 +17,6 @@ from epip.methods.boosted.features.inputs import (
     BINDERS,
     NO_ASSAY,
     PRIORS,
-    WITHOUT_PRIORS,
     InputSet,
     least_inputs,
     supported_kinds,
@@ -53,15 +52,11 @@ class _Score:
 
     @property
     def calibration(self) -> Calibration:
-        known = self.ensemble.calibrations
-        if self.inputs.issuperset(PRIORS):
-            return known[self.kind]
-        return known.get(self.kind + WITHOUT_PRIORS, known[self.kind])
+        return self.ensemble.calibrations[self.ensemble.calibration_name(self.kind, self.inputs)]
 
     @property
     def expected(self) -> Expected:
-        known = self.calibration
-        kind = self.kind + WITHOUT_PRIORS * (known is not self.ensemble.calibrations[self.kind])
+        known, kind = self.calibration, self.ensemble.calibration_name(self.kind, self.inputs)
         return Expected(kind, known.precision, known.recall, known.measured_on)
 
     @property
@@ -98,6 +93,13 @@ class BoostedScorer:
             support = score.ensemble.support(matrix, heeded) if self._sample.activity_filter else 1
             calls[name] = scores[name] * support >= calibration.threshold
         return Verdicts(scores, calls, shown)
+
+    def hopeful(self, pairs: Pairs, reach: float = 0.0) -> Bools:
+        found = np.zeros(len(pairs), bool)
+        for score in self._scores(pairs.chrom).values():
+            if score.calibration.threshold < NO_CALLS and len(pairs):
+                found[self._through_gates(score, pairs, reach)] = True
+        return found
 
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
         return {name: score.calibration.threshold for name, score in self._scores(chrom).items()}
@@ -149,6 +151,27 @@ class BoostedScorer:
             if name == "contact" and score.inputs and not score.knows_anchors:
                 journal.note("contact is weak without CTCF, cohesin or motifs (`fasta`)")
 
+    def _through_gates(self, score: _Score, pairs: Pairs, reach: float) -> Ints:
+        ensemble, kind, rows = score.ensemble, score.kind, np.arange(len(pairs))
+        if ensemble.expression and self._sample.activity_filter and not reach:
+            # A call needs the score times `expressed` to reach the threshold.
+            genes, gene = pairs.one_for_each_gene
+            chance = ensemble.expressed(
+                kind, self._some(genes, score, ensemble.gene_features(kind))
+            )
+            rows = np.flatnonzero(~(chance < np.float32(score.calibration.threshold)).take(gene))
+        has_measured = self._sample.loops is not None or self._sample.contacts is not None
+        measured = [term for term in ensemble.serving(kind) if term.is_measured and has_measured]
+        read = [name for term in measured for name in term.reads]
+        for gate in ensemble.gates:
+            if kind in gate.margins and len(rows):
+                matrix = self._some(pairs.only(rows), score, [*gate.features, *read])
+                guess = gate.output(matrix)
+                for term in measured:
+                    guess += score.calibration.slope * np.maximum(term.log_odds(matrix), 0)
+                rows = rows[guess >= -max(gate.margins[kind], reach)]
+        return rows
+
     def _heeded(self, expressed: Floats) -> Floats:
         return expressed if self._sample.activity_filter else np.ones_like(expressed)
 
@@ -188,5 +211,8 @@ class BoostedScorer:
 
     def _features(self, pairs: Pairs, scores: list[_Score]) -> FeatureMatrix:
         """Those that any of these scores reads. They all have the same inputs."""
-        names = dict.fromkeys(name for s in scores for name in s.ensemble.features(s.kind))
-        return feature_matrix(self._tracks.block(pairs, scores[0].inputs), tuple(names))
+        names = [name for score in scores for name in score.ensemble.features(score.kind)]
+        return self._some(pairs, scores[0], names)
+
+    def _some(self, pairs: Pairs, score: _Score, names: Sequence[str]) -> FeatureMatrix:
+        return feature_matrix(self._tracks.block(pairs, score.inputs), tuple(dict.fromkeys(names)))

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from epip.arrays import Floats
 from epip.errors import EpipError
+from epip.intervals.overlaps import PLACE
 from epip.labels import folds as folding
 from epip.labels.labelled import LabelledPairs
 from epip.labels.thinning import FOR_BOOSTING
@@ -26,14 +28,17 @@ from epip.methods.boosted.features.inputs import (
     usable,
 )
 from epip.methods.boosted.features.sample_tracks import SampleTracks
+from epip.methods.boosted.gating import Ground, with_gates
 from epip.methods.protocol import Training
 from epip.progress import log, tracked
+from epip.samples.assays import ACCESSIBILITY
 from epip.samples.sample import name_key
 from epip.trees import boosting
 
 FEWEST_POSITIVES = 15
 _MANY_POSITIVES = 1_500
 _FOLDS = 3
+_GATE_DRAWS = 36
 
 
 def fit_term(
@@ -159,12 +164,24 @@ def fit_boosted(
         for name, calibration in ensemble.calibrations.items()
         if name.removesuffix(WITHOUT_PRIORS) not in measured
     }
-    return replace(
+    ensemble = replace(
         ensemble,
         members=(*members, replace(new, kinds=tuple(measured))),
         inputs=earlier.inputs if earlier else _inputs_of(samples.values()),
         calibrations={**kept, **measured},
     )
+    grounds = [_ground(pairs) for pairs in samples.values()]
+    # Evaluation scores every pair, so it has no use for a gate.
+    gated = grounds if training.tested_on is None else []
+    return with_gates(ensemble, gated, tuple(measured), _GATE_DRAWS, seed, workers)
+
+
+def _ground(pairs: TrainingPairs) -> Ground:
+    """Labels may cover few enhancers, so the sample's peaks are added."""
+    sample = pairs.labelled.sample
+    peaks = (sample.tracks[a] for a in (*ACCESSIBILITY, "H3K27ac") if a in sample.tracks)
+    places = (table.select(PLACE) for table in (pairs.labelled.pairs, *islice(peaks, 1)))
+    return Ground(sample, pl.concat(places).unique().sort(PLACE), pairs.feature_set)
 
 
 def _as_seen_by(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from epip.arrays import Floats
+from epip.arrays import Bools, Floats
 from epip.errors import EpipError
 from epip.methods.paper.features import PaperFeatures, partition_name
 from epip.methods.paper.vote import MAJORITY, PaperEnsemble
@@ -31,6 +31,9 @@ class PaperScorer:
         matrix = self._features(pairs)
         scores = {name: ensemble.vote(matrix) for name, ensemble in self._targets.items()}
         return Verdicts(scores, {name: score > MAJORITY for name, score in scores.items()})
+
+    def hopeful(self, pairs: Pairs, reach: float = 0.0) -> Bools:
+        return np.ones(len(pairs), bool)
 
     def thresholds(self, chrom: str | None = None) -> dict[str, float]:
         just_over = float(np.nextafter(np.float32(MAJORITY), np.float32(1)))
