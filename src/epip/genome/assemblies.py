@@ -12,7 +12,7 @@ from epip.errors import EpipError, input_error
 
 SAME_ASSEMBLY = "Give every file on one assembly, lifting over where needed"
 _ALIASES = {"grch37": "hg19", "b37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}
-_OTHER_ASSEMBLIES = ("danRer10", "danRer11", "dm3", "dm6", "ce10", "ce11", "sacCer3")
+_COMMON = ("hg19", "hg38", "hs1", "mm9", "mm10", "mm39")
 # Peak callers extend reads past the last base, and mitochondria differ between releases.
 _OVERHANG = 1_000
 _GENES_END_WITHIN = 1_500_000
@@ -59,26 +59,21 @@ def standard_name(name: str) -> str:
 
 
 def named_assembly(name: str) -> Assembly:
-    key = standard_name(name)
-    if key in _common_sizes():
-        return Assembly(key, _common_sizes()[key])
-    for other in _OTHER_ASSEMBLIES:
-        if key == other.lower():
-            import bioframe
-
-            return Assembly(other, bioframe.assembly_info(other).chromsizes.to_dict())
-    raise EpipError(
-        f"Unknown assembly {name!r}. Choose from: "
-        f"{', '.join([*_common_sizes(), *_OTHER_ASSEMBLIES])}."
-        " Any other genome works without `assembly`."
-    )
+    known = {own.lower(): own for own in _sizes()}
+    if (found := known.get(standard_name(name))) is None:
+        raise EpipError(
+            f"Unknown assembly {name!r}. Choose from: {', '.join(_sizes())}."
+            " Any other genome works without `assembly`."
+        )
+    return Assembly(found, _sizes()[found])
 
 
 def assembly_ending_at(genes: pl.DataFrame) -> str | None:
     """The one common assembly whose chromosomes end just after their last genes, if any."""
     last = _last_bases(genes)
     fitting = []
-    for name, sizes in _common_sizes().items():
+    for name in _COMMON:
+        sizes = _sizes()[name]
         slack = [sizes[chrom] - end for chrom, end in last.items() if chrom in sizes]
         tight = sum(room < _GENES_END_WITHIN for room in slack)
         if tight >= _CHROMOSOMES_TO_RECOGNISE and min(slack) >= -_OVERHANG:
@@ -91,8 +86,8 @@ def _last_bases(table: pl.DataFrame) -> dict[str, int]:
 
 
 @cache
-def _common_sizes() -> dict[str, dict[str, int]]:
-    """bioframe's figures, kept here because importing it costs more than most runs' checks."""
+def _sizes() -> dict[str, dict[str, int]]:
+    """`make references` derives the file."""
     sizes: dict[str, dict[str, int]] = json.loads(
         files(__package__).joinpath("sizes.json").read_text()
     )

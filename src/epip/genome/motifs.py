@@ -1,14 +1,14 @@
 """Find CTCF motifs, with their orientation, in a genome's sequence."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from epip.arrays import Floats, Ints
+from epip.compiled import compiled
 from epip.io.formats.sequence import Sequence
 
 # JASPAR MA0139.1 (CC BY 4.0).
@@ -33,11 +33,11 @@ FIRST_BASE = np.array([0.295, 0.205, 0.205, 0.295])
 LEAST_BITS = 12.41
 """Where those hits have p = 1e-5."""
 PSEUDOCOUNT = 0.2
-# A quick pass finds the windows that could reach that with their CpGs.
-_CANDIDATE_BITS = 2.0
 _WINDOW = 1 << 21
-_LETTERS = np.frombuffer(b"ACGT", np.uint8)
-_KNOWN_BASES = re.compile(rf"[ACGT]{{{WIDTH},}}")
+# A word's score is the sum of three looked-up parts. They overlap by a base, for the background.
+_PART = 7
+_NUMBERS = bytes("ACGT".find(chr(letter).upper()[0]) % 5 for letter in range(256))
+"""Translates a letter to its base's number, or to 4."""
 _SCHEMA = pl.Schema({"start": pl.Int64(), "score": pl.Float64(), "strand": pl.String()})
 
 
@@ -54,39 +54,41 @@ def scan(sequence: Sequence) -> pl.DataFrame:
 
 
 def _hits(sequence: Sequence) -> Iterator[tuple[int, float, str]]:
-    import lightmotif
-
     for offset in range(0, sequence.length, _WINDOW):
-        bases = sequence.fetch(offset, min(offset + _WINDOW + WIDTH - 1, sequence.length)).upper()
-        for run in _KNOWN_BASES.finditer(bases):
-            striped = lightmotif.stripe(run[0])
-            codes = np.searchsorted(_LETTERS, np.frombuffer(run[0].encode(), np.uint8))
-            for strand, matrix in _quick_matrices().items():
-                at = np.array(matrix.calculate(striped).threshold(_CANDIDATE_BITS), np.int64)
-                at = at[at <= len(codes) - WIDTH]
-                words = codes[at[:, None] + np.arange(WIDTH)]
-                bits = _bits(words if strand == "+" else 3 - words[:, ::-1])
-                for hit in np.flatnonzero(bits >= LEAST_BITS):
-                    yield offset + run.start() + int(at[hit]), float(bits[hit]), strand
+        letters = sequence.fetch(offset, min(offset + _WINDOW + WIDTH - 1, sequence.length))
+        bases = np.frombuffer(letters.translate(_NUMBERS), np.uint8)
+        for start, bits, is_forward in _matches(bases, _part_bits()):
+            yield offset + start, bits, "+" if is_forward else "-"
 
 
-def _bits(words: Ints) -> Floats:
-    """The log odds that each row of base numbers is the motif, rather than background."""
-    motif = _log_shares()[words, np.arange(WIDTH)].sum(axis=1)
-    background = np.log2(TRANSITIONS)[words[:, :-1], words[:, 1:]].sum(axis=1)
-    return np.asarray(motif - background - np.log2(FIRST_BASE)[words[:, 0]])
+@compiled
+def _matches(bases: Ints, parts: Floats) -> list[tuple[int, float, bool]]:
+    """The last `WIDTH` bases, and their reverse complement, are kept at two bits a base."""
+    found = []
+    forward = reverse = known = 0
+    mask, step = 4**_PART - 1, 2 * (_PART - 1)
+    for at in range(len(bases)):
+        known = known + 1 if bases[at] < 4 else 0
+        base = int(bases[at]) & 3
+        forward = (forward << 2 | base) & (4**WIDTH - 1)
+        reverse = reverse >> 2 | (3 - base) << 2 * (WIDTH - 1)
+        if known >= WIDTH:
+            for word, is_forward in ((forward, True), (reverse, False)):
+                bits = parts[0, word >> 2 * step] + parts[1, word >> step & mask]
+                bits += parts[2, word & mask]
+                if bits >= LEAST_BITS:
+                    found.append((at - WIDTH + 1, bits, is_forward))
+    return found
 
 
 @cache
-def _log_shares() -> Floats:
+def _part_bits() -> Floats:
+    """For each part and each run of bases, its log odds of being the motif's and not background."""
     counts = np.array(list(CTCF_COUNTS.values())) + PSEUDOCOUNT
-    return np.asarray(np.log2(counts / counts.sum(axis=0)))
-
-
-@cache
-def _quick_matrices() -> dict[str, Any]:
-    import lightmotif
-
-    bits = _log_shares() - np.log2(FIRST_BASE)[:, None]
-    forward = lightmotif.ScoringMatrix(dict(zip(CTCF_COUNTS, bits.tolist(), strict=True)))
-    return {"+": forward, "-": forward.reverse_complement()}
+    shares = np.log2(counts / counts.sum(axis=0))
+    runs = np.array(list(product(range(4), repeat=_PART)))
+    background = np.log2(TRANSITIONS)[runs[:, :-1], runs[:, 1:]].sum(axis=1)
+    places = np.arange(1, WIDTH).reshape(-1, _PART - 1)
+    parts = np.array([shares[runs[:, 1:], own].sum(axis=1) - background for own in places])
+    parts[0] += (shares[:, 0] - np.log2(FIRST_BASE))[runs[:, 0]]
+    return parts

@@ -1,8 +1,10 @@
 """One spelling and one order for chromosome names."""
 
+import json
 import re
 from collections.abc import Iterable
 from functools import cache
+from importlib.resources import files
 
 import polars as pl
 
@@ -44,9 +46,6 @@ def in_order(names: Iterable[str]) -> list[str]:
 
 @cache
 def _accessions() -> dict[str, str]:
-    import bioframe
-
-    names: dict[str, str] = {}
-    for build in ("hg19", "hg38", "hs1", "mm10", "mm39", "danRer11", "dm6", "ce11", "sacCer3"):
-        names |= bioframe.assembly_info(build, roles="all", units="all").alias_dict
+    """`make references` derives the file."""
+    names: dict[str, str] = json.loads(files(__package__).joinpath("accessions.json").read_text())
     return names

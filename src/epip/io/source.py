@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from epip.errors import EpipError, input_error
@@ -178,19 +179,28 @@ def _cells_digest(cells: Any) -> str:
 def _from_pandas(given: Any) -> pl.DataFrame:
     if not hasattr(given, "select_dtypes"):
         raise TypeError(f"An input is a path or a data frame, not {type(given).__name__}.")
-    # Python objects of mixed types, as in a column of 1, 2 and X, have no Arrow type.
+    # Python objects of mixed types, as in a column of 1, 2 and X, have no polars type.
     frame = given.infer_objects()
     mixed = {
         name: "string"
         for name, dtype in frame.dtypes.items()
         if dtype.name in ("object", "category")
     }
-    with Source("the data frame").blamed_for(ValueError, TypeError, kind="table"):
-        table = pl.DataFrame(pl.from_pandas(frame.astype(mixed).rename(columns=str)))
+    with Source("the data frame").blamed_for(
+        ValueError, TypeError, pl.exceptions.DuplicateError, kind="table"
+    ):
+        table = pl.DataFrame([_column(str(name), c) for name, c in frame.astype(mixed).items()])
     # A pseudobulk or expression table has its peaks or genes in the index.
     if frame.index.inferred_type == "string" and not mixed:
         return table.insert_column(0, pl.Series("", list(frame.index)))
     return table
+
+
+def _column(name: str, cells: Any) -> pl.Series:
+    """Without pyarrow, which polars's own conversion needs."""
+    if isinstance(cells.dtype, np.dtype):
+        return pl.Series(name, cells.to_numpy(), nan_to_null=True)
+    return pl.Series(name, cells.to_numpy(object, na_value=None).tolist())
 
 
 def _file_digest(path: Path) -> str:

@@ -32,7 +32,8 @@ class FeatureMatrix:
         return int(self.values.shape[1])
 
     def of_pairs(self, chosen: Ints | Bools) -> "FeatureMatrix":
-        return FeatureMatrix(self.names, self.values[:, chosen])
+        columns = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return FeatureMatrix(self.names, self.values.take(columns, axis=1))
 
     def rows_of(self, names: Iterable[str]) -> list[int]:
         rows = {name: row for row, name in enumerate(self.names)}

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from epip.analysis.comparing.conditions import Replicate
 from epip.arrays import Floats, Ints
-from epip.errors import EpipError
+from epip.errors import EpipError, import_extra
 
 # Fewer rows than this do not show how much replicates vary.
 FEWEST_ROWS = 50
@@ -16,6 +16,7 @@ _LEAST_SD = 0.02
 # Neighbouring genes share enhancers, so their variances agree more than their number warrants.
 _MOST_BORROWED = 20
 _SHUFFLES, _SHUFFLES_TRIED = 20, 300
+_library = partial(import_extra, extra="replicates")
 
 
 @dataclass(frozen=True)
@@ -70,17 +71,14 @@ class Design:
 
     def test_counts(self, counts: Floats, depths: Floats) -> Floats:
         """The p-value of each row, from edgeR's quasi-likelihood F-test."""
-        import edgepython
-
+        edgepython = _library("edgepython")
         fit = edgepython.glm_ql_fit(edgepython.make_dgelist(counts, lib_size=depths), self.matrix)
         tested = edgepython.glm_ql_ftest(fit, coef=list(range(1, self.count)))
         return np.asarray(tested["table"]["PValue"], float)
 
     def test_logs(self, values: Floats) -> Floats:
         """The same for logarithms, from limma's F-test with a trend in the variance."""
-        import edgepython
-        from scipy.stats import f
-
+        edgepython, f = _library("edgepython"), _library("scipy.stats").f
         between, within = self._variances(values)
         trend = values.mean(axis=1)
         shrunk = edgepython.squeeze_var(within + _LEAST_SD**2, self.freedom, covariate=trend)
@@ -132,17 +130,13 @@ class Design:
 
 def effective_depths(counts: Floats) -> Floats:
     """Library sizes, corrected by TMM so that a few large changes do not shift the rest."""
-    import edgepython
-
-    return np.asarray(counts.sum(axis=0) * edgepython.calc_norm_factors(counts))
+    return np.asarray(counts.sum(axis=0) * _library("edgepython").calc_norm_factors(counts))
 
 
 def false_discovery_rates(p_values: Floats) -> Floats:
     """Benjamini and Hochberg's; NaN for a row that was not tested."""
-    from scipy.stats import false_discovery_control
-
     rates, tested = np.full(len(p_values), np.nan), ~np.isnan(p_values)
-    rates[tested] = false_discovery_control(p_values[tested])
+    rates[tested] = _library("scipy.stats").false_discovery_control(p_values[tested])
     return rates
 
 

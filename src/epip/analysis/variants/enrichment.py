@@ -1,6 +1,8 @@
 """The samples whose peaks hold more of the variants' PIP than places nearby would."""
 
 from collections.abc import Mapping
+from math import sqrt
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -67,12 +69,12 @@ def _in_sites(variants: pl.DataFrame, sites: pl.DataFrame) -> tuple[Floats, Floa
 
 def _interval(hits: Floats, locus: Ints, pip: Floats) -> tuple[float, float]:
     """Fay and Feuer's, for a weighted count. A locus is one event, as its variants go together."""
-    from scipy.special import gammaincinv
-
     events = np.bincount(locus, hits)
     total, variance, most = float(events.sum()), float(events @ events), float(pip.max(initial=0))
 
     def quantile(mean: float, variance: float, share: float) -> float:
-        return float(gammaincinv(mean**2 / variance, share) * variance / mean) if mean else 0.0
+        """Of the gamma distribution, by Wilson and Hilferty's cube root."""
+        spread = variance / (9 * mean**2) if mean else 0.0
+        return mean * (1 - spread + NormalDist().inv_cdf(share) * sqrt(spread)) ** 3
 
     return quantile(total, variance, _TAIL), quantile(total + most, variance + most**2, 1 - _TAIL)

@@ -64,8 +64,7 @@ def open_cell_matrices(source: Source) -> Iterator[tuple[list[CellMatrix], list[
         source.reading.format = "AnnData"
         yield _of_scverse(source, source.cells, getattr, lambda frame: frame)
     else:
-        import h5py
-
+        h5py = import_extra("h5py", "cells")
         failures = (OSError, KeyError, ValueError, IndexError, TypeError)
         with (
             source.blamed_for(*failures, kind="HDF5 file"),

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from epip.arrays import Bools, Floats, Ints
-from epip.errors import input_error, unknown
+from epip.errors import import_extra, input_error, unknown
 from epip.intervals.chromosomes import canonical
 from epip.io.source import Source
 from epip.progress import log
@@ -147,8 +147,7 @@ def _count_scale(
 
 
 def _open(source: Source, resolution: int | None) -> Any:
-    import hictkpy
-
+    hictkpy, *_ = (import_extra(name, "hic") for name in ("hictkpy", "h5py", "pyarrow"))
     from epip.io.formats.early_cooler import EarlyCooler
 
     path = source.seekable_path()

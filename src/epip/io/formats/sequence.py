@@ -1,23 +1,26 @@
 """Genome sequence from FASTA (plain or gzipped, no index needed) or 2bit."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from typing import Any
 
 from epip.errors import input_error
 from epip.intervals.chromosomes import canonical
 from epip.io.source import Source
-from epip.io.tables.text import byte_blocks
+from epip.io.tables.text import byte_blocks, line_blocks
 
 _TWO_BIT = bytes.fromhex("4327411a")
+# Some files have each chromosome on one line.
+_LONGEST_CHROMOSOME = 1 << 30
 
 
 @dataclass(frozen=True)
 class Sequence:
     chrom: str
     length: int
-    fetch: Callable[[int, int], str]
+    fetch: Callable[[int, int], bytes]
     """The bases from start to end."""
 
 
@@ -27,34 +30,32 @@ def read_sequences(source: Source) -> Iterator[Sequence]:
 
 
 def _from_2bit(source: Source) -> Iterator[Sequence]:
-    import py2bit
+    from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
-    with source.blamed_for(RuntimeError, kind="2bit file"):
-        file = py2bit.open(source.seekable_path())
+    blamed = partial(source.blamed_for, Exception, kind="2bit file")
 
-    def fetch(name: str, start: int, end: int) -> str:
-        with source.blamed_for(RuntimeError, kind="2bit file"):
-            return str(file.sequence(name, start, end))
+    def fetch(bases: Any, start: int, end: int) -> bytes:
+        with blamed():
+            return bytes(bases[start:end])
 
-    for name, length in file.chroms().items():
-        yield Sequence(canonical(name), length, partial(fetch, name))
+    with source.open() as stream:
+        with blamed():
+            records = list(TwoBitIterator(stream))
+        for record in records:
+            yield Sequence(canonical(record.id), len(record), partial(fetch, record.seq))
 
 
 def _from_fasta(source: Source) -> Iterator[Sequence]:
     # Streamed rather than indexed: an index needs a writable folder and rules out plain gzip.
-    import needletail
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     if not next(byte_blocks(source, size=1 << 10), b"").startswith(b">"):
         raise input_error(source, "no FASTA header line", "Give a FASTA or 2bit file")
-    with source.blamed_for(needletail.NeedletailError, ValueError, kind="FASTA file"):
-        if source.path is None:
-            records = needletail.parse_fastx_string(b"".join(byte_blocks(source)).decode())
-        else:
-            deque(byte_blocks(source), maxlen=0)  # The library knows nothing of our limits.
-            records = needletail.parse_fastx_file(source.path)
-        for record in records:
-            yield _sequence((record.id.split() or [""])[0], record.seq)
+    blocks = line_blocks(source, _LONGEST_CHROMOSOME)
+    lines = chain.from_iterable(block["text"].to_list() for block in blocks)
+    for title, bases in SimpleFastaParser(line + "\n" for line in lines):
+        yield _sequence((title.split() or [""])[0], bases.encode())
 
 
-def _sequence(name: str, bases: str) -> Sequence:
+def _sequence(name: str, bases: bytes) -> Sequence:
     return Sequence(canonical(name), len(bases), lambda start, end: bases[start:end])

@@ -1,9 +1,11 @@
 """Write result tables, a block at a time, in the formats that other tools read."""
 
 import gzip
+import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import polars as pl
@@ -177,13 +179,21 @@ def _as_plain(cells: pl.Series, heading: str) -> pl.Series:
 
 
 def _write_parquet(stream: BinaryIO, empty: pl.DataFrame, blocks: Iterable[pl.DataFrame]) -> None:
-    import pyarrow.parquet as pq
+    """polars cannot append to a file, so the rows wait in scratch files and not in memory."""
+    with TemporaryDirectory() as scratch:
+        parts: list[Path] = []
 
-    with pq.ParquetWriter(stream, empty.to_arrow().schema, compression="zstd") as writer:
+        def set_aside(rows: pl.DataFrame) -> None:
+            parts.append(Path(scratch, f"{len(parts)}.arrow"))
+            packed = io.BytesIO()
+            rows.write_ipc(packed, compression="lz4")
+            parts[-1].write_bytes(packed.getbuffer())
+
         held = empty
         for block in blocks:
             held = held.vstack(block)
             if len(held) >= _ROWS_PER_GROUP:
-                writer.write_table(held.to_arrow())
+                set_aside(held)
                 held = empty
-        writer.write_table(held.to_arrow())
+        set_aside(held)
+        pl.scan_ipc(parts, glob=False).sink_parquet(stream, row_group_size=_ROWS_PER_GROUP)

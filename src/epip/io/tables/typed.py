@@ -18,6 +18,7 @@ from epip.io.tables.text import MAX_ROWS, MAX_TABLE_BYTES, PARQUET_MAGIC, WORKBO
 # What pandas, polars, R and Arrow call the columns of a table without a header.
 _UNNAMED = re.compile(r"(column_|[VXf])?\d+")
 _PANDAS_INDEX = r"^__index_level_\d+__$"
+_FIRST_ROWS = 1 << 14
 _MAX_WORKBOOK_BYTES = 1 << 28
 
 
@@ -91,16 +92,24 @@ def _of_frame(source: Source, frame: pl.DataFrame) -> TypedTable:
 
 
 def read_parquet(source: Source) -> pl.DataFrame:
-    import pyarrow.parquet as pq
-
-    with _blamed(source), source.open() as stream:
-        file = pq.ParquetFile(stream)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        size = sum(group.total_byte_size for group in groups)
-        if file.metadata.num_rows > MAX_ROWS or size > MAX_TABLE_BYTES:
-            problem = f"more than {MAX_ROWS:,} rows or 1 GiB"
-            raise input_error(source, problem, "Split it by chromosome")
-        return pl.DataFrame(file.read())
+    """A slice at a time, since a small file can unpack to any size."""
+    too_large = input_error(
+        source, f"more than {MAX_ROWS:,} rows or 1 GiB", "Split it by chromosome"
+    )
+    with _blamed(source):
+        given = source.path or source.content or b""
+        table = pl.scan_parquet(given, glob=False, hive_partitioning=False)
+        if (count := table.select(pl.len()).collect().item()) > MAX_ROWS:
+            raise too_large
+        parts: list[pl.DataFrame] = []
+        size, first, length = 0.0, 0, _FIRST_ROWS
+        while first < count or not parts:
+            parts.append(table.slice(first, length).collect())
+            first, size = first + length, size + parts[-1].estimated_size()
+            if size * max(count / first, 1) > MAX_TABLE_BYTES:
+                raise too_large
+            length = first * 4
+        return pl.concat(parts, rechunk=True)
 
 
 def _of_workbook(source: Source) -> TypedTable:

@@ -160,7 +160,7 @@ def _scored(
 
 
 def _the_best(lead: Floats) -> Bools:
-    return np.asarray(lead >= min(_NEARLY_CALLED, np.quantile(lead, 1 - _BEST_SHARE)))
+    return np.asarray(lead >= min(_NEARLY_CALLED, float(np.quantile(lead, 1 - _BEST_SHARE))))
 
 
 def _favouring_the_best(lead: Floats, seed: int) -> Bools:
