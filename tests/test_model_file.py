@@ -111,6 +111,16 @@ def test_a_manifest_that_cannot_be_trusted(entries, write, change, said):
         epip.load_model(write("m.epip", repacked({**entries, "model.json": json.dumps(manifest)})))
 
 
+@pytest.mark.parametrize("change", [{"features": ["unknown"] * 4}, {"margins": {"CTCF": -1}}])
+def test_a_gate_that_cannot_be_trusted(write, change):
+    with zipfile.ZipFile(io.BytesIO(model_bytes(epip.load_model()))) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(entries["model.json"])
+    manifest["targets"]["contact"]["gates"][0].update(change)
+    with pytest.raises(epip.EpipError, match="damaged"):
+        epip.load_model(write("m.epip", repacked({**entries, "model.json": json.dumps(manifest)})))
+
+
 def test_an_oversized_array_is_not_unpacked(entries, write):
     with pytest.raises(epip.EpipError, match=r"value\.bin is oversized"):
         epip.load_model(write("m.epip", repacked({**entries, "value.bin": bytes(50 << 20)})))

@@ -43,8 +43,7 @@ def two_bit(name, bases):
     )
 
 
-def test_the_scan_equals_the_obvious_one(monkeypatch, write):
-    monkeypatch.setattr(motifs, "_WINDOW", 1_000)
+def test_the_scan_equals_the_obvious_one(write):
     bases = "".join(np.random.default_rng(0).choice(list("ACGT"), 5_000))
     bases = SITE + bases[:975] + reverse_complement(SITE) + bases[975:] + SITE
     counts = np.array([motifs.CTCF_COUNTS[base] for base in "ACGT"]) + 0.2

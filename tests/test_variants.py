@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from scipy.stats import chi2
 
 import epip
-from epip.analysis.variants.enrichment import sample_enrichment, strongest_sites
+from epip.analysis.variants.enrichment import _interval, sample_enrichment, strongest_sites
 from epip.intervals.overlaps import nearest_rows
 from epip.io.formats.variants import read_variants
 from epip.io.source import Source
@@ -243,3 +244,11 @@ def test_enrichment_follows_pip_not_depth_and_its_interval_covers_chance():
     assert best["low"] > 3
     assert {**deep, "sample": ""} == {**shallow, "sample": ""}
     assert deep["low"] < 1 < deep["high"]
+
+
+@pytest.mark.parametrize("count", [3, 10, 200])
+def test_the_interval_of_whole_hits_is_poissons(count):
+    found = _interval(np.ones(count), np.arange(count), np.ones(count))
+    assert found == pytest.approx(
+        chi2.ppf([0.025, 0.975], [2 * count, 2 * count + 2]) / 2, rel=0.03
+    )

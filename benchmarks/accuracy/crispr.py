@@ -41,7 +41,7 @@ def inputs():
         "H3K27ac alone, ChIP-seq": ({"H3K27ac": data.K562_CHIP}, "hg19"),
         "H3K27ac alone, CUT&Tag, file left out": ({"H3K27ac": data.K562_CUT_TAG}, "hg19"),
         "DNase and H3K27ac": (tracks_of("K562", "accessibility + H3K27ac"), "hg19"),
-        "All 14 assays": (tracks_of("K562"), "hg19"),
+        "all 14 assays": (tracks_of("K562"), "hg19"),
     }
 
 
@@ -121,10 +121,10 @@ def by_input():
     header = (
         "K562 CRISPR",
         "AP",
-        "Less rE2G's",
-        "Without priors",
-        "Chromosomes never used to choose",
-        "Own peaks",
+        "AP over rE2G",
+        "AP without priors",
+        "AP on chromosomes never used to choose",
+        "AP at the file's own peaks",
     )
     publish(PAGE, "crispr", header, rows)
 
@@ -177,7 +177,15 @@ def own_contacts():
     publish(
         PAGE,
         "own contacts",
-        ("Added to DNase", "Pairs", "Positives", "Distance", "Without", "With", "Gain"),
+        (
+            "Added to DNase",
+            "Pairs",
+            "Positives",
+            "AP of distance",
+            "AP without it",
+            "AP with it",
+            "Gain",
+        ),
         rows,
     )
 

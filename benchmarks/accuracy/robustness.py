@@ -42,7 +42,7 @@ def scaffolds():
     )
     offset = pl.col("chrom").str.strip_prefix("scaffold_").cast(pl.Int64) * _SCAFFOLD
     return row(
-        "chr22 cut into scaffolds of 500 kb, pairs within one",
+        "K562 chr22 cut into scaffolds of 500 kb, pairs within one",
         whole.filter(pl.col("start") // _SCAFFOLD == pl.col("tss") // _SCAFFOLD),
         cut.with_columns(pl.col("start") + offset, chrom=pl.lit("whole")),
     )
@@ -56,7 +56,7 @@ def loci():
         parts = [chromosome.filter(pl.col("start").is_between(at, at + width)) for at in starts]
         after = pl.concat(epip.predict(tracks={"DNase": part}, assembly="hg19") for part in parts)
         same = before.join(pl.concat(parts), on=["chrom", "start"], how="semi")
-        yield row(f"Twelve files of one locus each, {width // 1000:,} kb", same, after)
+        yield row(f"K562 as twelve files of one locus each, {width // 1000:,} kb", same, after)
 
 
 def one_line():
@@ -68,17 +68,21 @@ def one_line():
     before = epip.predict(tracks={"DNase": peaks}, all_pairs=True, **options)
     pairs = before.select("chrom", "start", "end", "tss", "strand")
     changes = {
-        "Peaks of three chromosomes only": {"tracks": {"DNase": options["enhancers"]}},
-        "Without the weakest 30% of peaks": {
+        "GM12878 with the peaks of three chromosomes only": {
+            "tracks": {"DNase": options["enhancers"]}
+        },
+        "GM12878 without its weakest 30% of peaks": {
             "tracks": {"DNase": peaks.top_k(round(0.7 * len(peaks)), by="signal")}
         },
-        "Hotspot regions for 150 bp peaks": {
+        "GM12878 as Hotspot regions, for 150 bp peaks": {
             "tracks": {"DNase": next(data.folder().glob("dnase-panel/GM12878*"))}
         },
-        "Every GENCODE gene, with `-g`": {
+        "GM12878 with every GENCODE gene, by `-g`": {
             "genes": data.folder() / "genes/genes_hg19_gencode.bed.gz"
         },
-        "`--pairs` with each TSS one base off": {"pairs": pairs.with_columns(pl.col("tss") + 1)},
+        "GM12878 by `--pairs`, with each TSS one base off": {
+            "pairs": pairs.with_columns(pl.col("tss") + 1)
+        },
     }
     named = pairs.with_columns(before["gene"])
     for name, change in changes.items():
@@ -91,7 +95,10 @@ def scanned_motifs():
     inputs = {"tracks": {"DNase": dnase("GM12878").filter(chrom="chr20")}}
     scanned = epip.predict(fasta=data.folder() / "sequence/chr20.GRCh37.fa.gz", **inputs)
     return row(
-        "`--fasta` for the built-in motifs, chr20", epip.predict(**inputs), scanned, "contact"
+        "GM12878 with `--fasta` for the built-in motifs, chr20",
+        epip.predict(**inputs),
+        scanned,
+        "contact",
     )
 
 

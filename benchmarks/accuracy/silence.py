@@ -24,6 +24,7 @@ ERYTHROID_SITES = {
     "HS2 of the globin control region": ("chr11", 5_302_000),
     "*BCL11A* +58": ("chr2", 60_722_400),
 }
+_TITLES = {"Ery": "Erythroblasts, ATAC", "B": "B cells, ATAC", "Mono": "Monocytes, ATAC"}
 
 
 def distal_calls(links):
@@ -59,7 +60,13 @@ def main():
         nearest = links.filter(pl.col("distance") == pl.min("distance").over("chrom", "start"))
         baseline = silent_share(nearest.with_columns(regulation_call=True), name)
         rows.append(
-            (name, baseline, silent_share(before, name), silent_share(links, name), f"{auroc:.3f}")
+            (
+                _TITLES.get(name, f"{name}, DNase"),
+                baseline,
+                silent_share(before, name),
+                silent_share(links, name),
+                f"{auroc:.3f}",
+            )
         )
     publish(
         PAGE,

@@ -47,17 +47,21 @@ def controls():
     hotspots = next(data.folder().glob("dnase-panel/GM12878*"))
     yield "THP-1 counts, PMA against untreated", True, thp1()
     yield (
-        "The same, labels swapped",
+        "THP-1 counts, labels swapped",
         False,
         columns(THP1, A=["PMA_1", "NON_2"], B=["NON_1", "PMA_2"]),
     )
     yield "Mouse peaks, hindbrain against kidney, two each", True, files("ATAC", A=brain, B=kidney)
     mixed = files("ATAC", A=[brain[0], kidney[1]], B=[kidney[0], brain[1]])
-    yield "The same, groups mixed", False, mixed
-    yield "Hindbrain against kidney, one each", True, files("ATAC", A=brain[:1], B=kidney[:1])
+    yield "Mouse peaks, hindbrain and kidney mixed in each group", False, mixed
+    yield (
+        "Mouse peaks, hindbrain against kidney, one each",
+        True,
+        files("ATAC", A=brain[:1], B=kidney[:1]),
+    )
     for name, (first, second) in (("Hindbrain", brain), ("Kidney", kidney)):
         yield (
-            f"{name}, one replicate against the other",
+            f"Mouse {name.lower()}, one replicate against the other",
             False,
             files("ATAC", A=[first], B=[second]),
         )

@@ -6,6 +6,7 @@ from sklearn.metrics import average_precision_score
 
 import epip
 from benchmarks import labels
+from benchmarks.speed.gate import gate_losses
 from epip.genome.recognition import assembly_of_peaks
 from epip.io.formats.peaks import read_peaks
 from epip.io.source import Source
@@ -62,3 +63,13 @@ def test_every_peak_file_shows_its_assembly(data):
         peaks = read_peaks(Source.of(path)).table
         found = assembly_of_peaks(peaks, at_motifs="CTCF" in path.name)
         assert found == path.name.split(".")[1], path.name
+
+
+def test_the_gates_lose_next_to_no_call_in_a_primary_cell_type(data):
+    path = data / "blood/Mega_ATAC.hg19.narrowPeak.gz"
+    peaks = read_peaks(Source.of(path)).table.filter(pl.col("chrom").is_in(["chr2", "chr6"]))
+    dataset = epip.Dataset(tracks={"ATAC": path}, enhancers=peaks.select("chrom", "start", "end"))
+    found = gate_losses(dataset, epip.load_model())
+    assert found["calls"] > 5_000
+    assert found["lost"] <= 0.001 * found["calls"]
+    assert found["scored"] < 0.25 * found["pairs"]

@@ -148,9 +148,10 @@ def _scan_genome(fasta: Source, genes: Source | None, reference: Reference) -> p
     log.info("scanning %s for CTCF motifs", fasta)
     for sequence in read_sequences(fasta):
         if sequence.chrom in wanted or not wanted:
+            size = {sequence.chrom: len(sequence.bases)}
             if reference.assembly is not None:
-                reference.assembly.check_sizes(fasta, {sequence.chrom: sequence.length})
-            Assembly(fasta.name, {sequence.chrom: sequence.length}).check(genes, reference.genes)
+                reference.assembly.check_sizes(fasta, size)
+            Assembly(fasta.name, size).check(genes, reference.genes)
             found.append(scan(sequence))
     if not sum(map(len, found)):
         problem = "no CTCF motif on any chromosome of the genes"

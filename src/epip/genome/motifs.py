@@ -1,6 +1,5 @@
 """Find CTCF motifs, with their orientation, in a genome's sequence."""
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
@@ -33,32 +32,24 @@ FIRST_BASE = np.array([0.295, 0.205, 0.205, 0.295])
 LEAST_BITS = 12.41
 """Where those hits have p = 1e-5."""
 PSEUDOCOUNT = 0.2
-_WINDOW = 1 << 21
 # A word's score is the sum of three looked-up parts. They overlap by a base, for the background.
 _PART = 7
 _NUMBERS = bytes("ACGT".find(chr(letter).upper()[0]) % 5 for letter in range(256))
 """Translates a letter to its base's number, or to 4."""
-_SCHEMA = pl.Schema({"start": pl.Int64(), "score": pl.Float64(), "strand": pl.String()})
+_SCHEMA = pl.Schema({"start": pl.Int64(), "score": pl.Float64(), "is_forward": pl.Boolean()})
 
 
 def scan(sequence: Sequence) -> pl.DataFrame:
     """`chrom start end score strand` of the matches; the score is in bits."""
-    hits = pl.DataFrame(list(_hits(sequence)), schema=_SCHEMA, orient="row").sort("start", "strand")
+    found = _matches(np.frombuffer(sequence.bases.translate(_NUMBERS), np.uint8), _part_bits())
+    hits = pl.DataFrame(found, schema=_SCHEMA, orient="row")
     return hits.select(
         pl.lit(sequence.chrom).alias("chrom"),
         "start",
         (pl.col("start") + WIDTH).alias("end"),
         pl.col("score").round(3),
-        "strand",
+        strand=pl.when("is_forward").then(pl.lit("+")).otherwise(pl.lit("-")),
     )
-
-
-def _hits(sequence: Sequence) -> Iterator[tuple[int, float, str]]:
-    for offset in range(0, sequence.length, _WINDOW):
-        letters = sequence.fetch(offset, min(offset + _WINDOW + WIDTH - 1, sequence.length))
-        bases = np.frombuffer(letters.translate(_NUMBERS), np.uint8)
-        for start, bits, is_forward in _matches(bases, _part_bits()):
-            yield offset + start, bits, "+" if is_forward else "-"
 
 
 @compiled

@@ -1,10 +1,8 @@
 """Genome sequence from FASTA (plain or gzipped, no index needed) or 2bit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
-from typing import Any
 
 from epip.errors import input_error
 from epip.intervals.chromosomes import canonical
@@ -19,9 +17,7 @@ _LONGEST_CHROMOSOME = 1 << 30
 @dataclass(frozen=True)
 class Sequence:
     chrom: str
-    length: int
-    fetch: Callable[[int, int], bytes]
-    """The bases from start to end."""
+    bases: bytes
 
 
 def read_sequences(source: Source) -> Iterator[Sequence]:
@@ -32,17 +28,11 @@ def read_sequences(source: Source) -> Iterator[Sequence]:
 def _from_2bit(source: Source) -> Iterator[Sequence]:
     from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
-    blamed = partial(source.blamed_for, Exception, kind="2bit file")
-
-    def fetch(bases: Any, start: int, end: int) -> bytes:
-        with blamed():
-            return bytes(bases[start:end])
-
-    with source.open() as stream:
-        with blamed():
-            records = list(TwoBitIterator(stream))
-        for record in records:
-            yield Sequence(canonical(record.id), len(record), partial(fetch, record.seq))
+    with source.open() as stream, source.blamed_for(Exception, kind="2bit file"):
+        for record in TwoBitIterator(stream):
+            if len(record) > 4 * source.size:
+                raise ValueError(f"{record.id} is longer than the file")
+            yield Sequence(canonical(record.id), bytes(record.seq))
 
 
 def _from_fasta(source: Source) -> Iterator[Sequence]:
@@ -54,8 +44,4 @@ def _from_fasta(source: Source) -> Iterator[Sequence]:
     blocks = line_blocks(source, _LONGEST_CHROMOSOME)
     lines = chain.from_iterable(block["text"].to_list() for block in blocks)
     for title, bases in SimpleFastaParser(line + "\n" for line in lines):
-        yield _sequence((title.split() or [""])[0], bases.encode())
-
-
-def _sequence(name: str, bases: bytes) -> Sequence:
-    return Sequence(canonical(name), len(bases), lambda start, end: bases[start:end])
+        yield Sequence(canonical((title.split() or [""])[0]), bases.encode())

@@ -119,7 +119,3 @@ def main() -> None:
             rows.append((what, f"{cost.seconds:.0f}", f"{cost.cpu:.0f}", f"{cost.gib:.2f}"))
             (folder / file).unlink()
     publish("speed.md", "counting", ("Simulated input", "Seconds", "CPU seconds", "GiB"), rows)
-
-
-if __name__ == "__main__":
-    main()

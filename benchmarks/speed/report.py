@@ -65,7 +65,3 @@ def main():
             )
     header = ("Samples", "Seconds to make", "GiB to make", "MB", "Seconds to open")
     publish("speed.md", "report", (*header, "Milliseconds to show a gene: median (slowest)"), rows)
-
-
-if __name__ == "__main__":
-    main()
