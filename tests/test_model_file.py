@@ -111,7 +111,7 @@ def test_a_manifest_that_cannot_be_trusted(entries, write, change, said):
         epip.load_model(write("m.epip", repacked({**entries, "model.json": json.dumps(manifest)})))
 
 
-@pytest.mark.parametrize("change", [{"features": ["unknown"] * 4}, {"margins": {"CTCF": -1}}])
+@pytest.mark.parametrize("change", [{"features": ["unknown"] * 6}, {"margins": {"CTCF": -1}}])
 def test_a_gate_that_cannot_be_trusted(write, change):
     with zipfile.ZipFile(io.BytesIO(model_bytes(epip.load_model()))) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}

@@ -37,6 +37,7 @@ def _trials():
     yield "K562, CUT&Tag H3K27ac", of(H3K27ac=data.K562_CUT_TAG), shipped
     hg38 = of(DNase=data.K562_MACS, H3K27ac=data.K562_CHIP_HG38, CTCF=data.K562_CTCF)
     yield "K562, DNase, H3K27ac and CTCF on hg38", hg38, shipped
+    yield "Mammary epithelium, eight ChIP-seq assays", epip.Dataset(cells="HMEC"), shipped
     yield "Erythroblasts, ATAC", of(ATAC=data.BLOOD["Ery"]), shipped
     yield "Monocytes, ATAC", of(ATAC=data.BLOOD["Mono"]), shipped
     yield "Mouse kidney, ATAC", of(ATAC=experiments.mouse("Kidney", 1)), shipped

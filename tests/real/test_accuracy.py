@@ -6,6 +6,7 @@ from sklearn.metrics import average_precision_score
 
 import epip
 from benchmarks import labels
+from benchmarks.data import files
 from benchmarks.speed.gate import gate_losses
 from epip.genome.recognition import assembly_of_peaks
 from epip.io.formats.peaks import read_peaks
@@ -73,3 +74,12 @@ def test_the_gates_lose_next_to_no_call_in_a_primary_cell_type(data):
     assert found["calls"] > 5_000
     assert found["lost"] <= 0.001 * found["calls"]
     assert found["scored"] < 0.25 * found["pairs"]
+
+
+def test_the_gates_keep_the_loops_between_k562s_histone_clusters(data):
+    peaks = read_peaks(Source.of(data / files("K562")["DNase"])).table
+    near = peaks.filter(pl.col("start").is_between(26_000_000, 26_400_000), chrom="chr6")
+    inputs = {"cells": "K562", "enhancers": near.select("chrom", "start", "end")}
+    found = gate_losses(epip.Dataset(min_distance=500_000, **inputs), epip.load_model())
+    assert found["contact"] > 50
+    assert found["lost"] == 0

@@ -54,6 +54,7 @@ class _GateEntry(_Strict):
     samples: _Names
     labels: str
     margins: dict[str, Annotated[float, Field(ge=0)]]
+    ceilings: dict[str, float]
     trees: int = Field(ge=1)
     nodes: int = Field(ge=1)
 

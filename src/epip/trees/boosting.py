@@ -40,7 +40,7 @@ class Problem:
     rows: Floats
     """A row for each example, NaN where a feature is missing."""
     target: Floats | Ints
-    """0 or 1; with `groups` or `is_quantity`, any number."""
+    """0 or 1; with `groups` or `caution`, any number."""
     weight: Floats
     offset: Floats
     """The log odds already accounted for, by sampling or by earlier members."""
@@ -49,7 +49,8 @@ class Problem:
     """Examples of one place in different samples share a group."""
     contrast: float = 0.0
     """The extra weight on getting the differences within a group right."""
-    is_quantity: bool = False
+    caution: float = 0.0
+    """If not 0, the fit is by least squares, and too low a guess costs this many times more."""
 
 
 def fit_forest(problem: Problem, settings: Boosting, seed: int) -> Forest:
@@ -69,8 +70,8 @@ def fit_booster(problem: Problem, settings: Boosting, seed: int) -> tuple[Any, f
     objective: Any = "binary"
     if problem.groups is not None:
         objective, intercept = _contrastive(problem), 0.0
-    elif problem.is_quantity:
-        objective, intercept = "regression", float(np.mean(problem.target))
+    elif problem.caution:
+        objective, intercept = _cautious(problem), float(np.mean(problem.target))
     else:
         intercept = _intercept(problem)
     parameters = {
@@ -140,6 +141,15 @@ def _contrastive(problem: Problem) -> Callable[[Floats, Any], tuple[Floats, Floa
         residual = predicted - problem.target
         shared = (np.bincount(group, weight * residual) / totals)[group]
         return weight * (residual + problem.contrast * (residual - shared)), curvature
+
+    return objective
+
+
+def _cautious(problem: Problem) -> Callable[[Floats, Any], tuple[Floats, Floats]]:
+    def objective(predicted: Floats, _data: Any) -> tuple[Floats, Floats]:
+        residual = predicted - problem.target
+        weight = problem.weight * np.where(residual < 0, problem.caution, 1)
+        return weight * residual, weight
 
     return objective
 

@@ -58,6 +58,18 @@ class Gate(Member):
 
     margins: Mapping[str, float]
     """For each kind of input that it serves, how far too low a guess may be."""
+    ceilings: Mapping[str, float]
+    """A pair with more than this of a feature always passes."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (*self.features, *self.ceilings)
+
+    def passes(self, matrix: FeatureMatrix, least: Floats | float) -> Bools:
+        found = np.asarray(self.output(matrix) >= least)
+        for name, ceiling in self.ceilings.items():
+            found |= matrix[name] > ceiling
+        return found
 
 
 @dataclass(frozen=True)

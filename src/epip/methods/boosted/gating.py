@@ -23,10 +23,16 @@ from epip.trees import boosting
 
 # How many features each gate may read, and its trees.
 _STAGES = (
-    (4, boosting.Boosting(trees=8, leaves=12, rate=0.5, min_rows=20, feature_share=1)),
-    (24, boosting.Boosting(trees=60, leaves=16, rate=0.25, min_rows=20, feature_share=1)),
+    (6, boosting.Boosting(trees=12, leaves=16, rate=0.6, min_rows=20, feature_share=1)),
+    (24, boosting.Boosting(trees=60, leaves=16, rate=0.4, min_rows=20, feature_share=1)),
 )
-_CHOOSING = boosting.Boosting(trees=30, leaves=16, rate=0.3, min_rows=20, feature_share=1)
+_CHOOSING = boosting.Boosting(trees=40, leaves=16, rate=0.5, min_rows=20, feature_share=1)
+# Makes a gate learn the rare ways to a high score.
+_CAUTION = 30
+# Trees cannot guess beyond what they saw, and two very active places, such as the clusters of
+# histone genes, may score high without any anchor. So no gate judges the top of this feature.
+_UNJUDGED = "activity_25kb_weaker"
+_UNJUDGED_SHARE = 0.02
 _PAIRS_PER_DRAW = 12_000
 _FEWEST_DRAWS = 2
 # Outside these, only the side of the threshold matters.
@@ -84,10 +90,11 @@ def with_gates(
     if not planned:
         return ensemble
     terms = (t for kind in kinds for t in ensemble.serving(kind) if not t.is_measured)
-    names = tuple(dict.fromkeys(name for term in terms for name in term.reads))
+    names = tuple(dict.fromkeys((_UNJUDGED, *(name for term in terms for name in term.reads))))
     scored = list(workers.map(lambda draw: _scored(ensemble, draw, names, seed), planned))
-    rows, lead = (np.concatenate(parts) for parts in zip(*scored, strict=True))
-    counts = [len(own) for _, own in scored]
+    rows, lead, usual = (np.concatenate(parts) for parts in zip(*scored, strict=True))
+    counts = [len(own) for _, own, _ in scored]
+    ceilings = {_UNJUDGED: float(np.quantile(usual, 1 - _UNJUDGED_SHARE))} if len(usual) else {}
     kind = np.repeat([draw.kind for draw in planned], counts)
     held_out = np.repeat([draw.sets_margin for draw in planned], counts)
     if held_out.all() or not held_out.any():
@@ -100,7 +107,8 @@ def with_gates(
         forest = boosting.fit_forest(_problem(learned[0][:, read], learned[1]), settings, seed)
         short = np.minimum(lead[held_out], 0) - forest.predict(rows[held_out][:, read].T)
         features = tuple(names[at] for at in read)
-        gates.append(Gate(forest, features, samples, "scores", _margins(short, kind[held_out])))
+        margins = _margins(short, kind[held_out])
+        gates.append(Gate(forest, features, samples, "scores", margins, ceilings))
     return replace(ensemble, gates=(*ensemble.gates, *gates))
 
 
@@ -145,10 +153,10 @@ def _some_pairs(
 
 def _scored(
     ensemble: BoostedEnsemble, draw: _Draw, names: tuple[str, ...], seed: int
-) -> tuple[Floats, Floats]:
-    """The features and the lead of those pairs of the draw that are worth keeping."""
+) -> tuple[Floats, Floats, Floats]:
+    """The features and the lead of the pairs that are worth keeping; `_UNJUDGED` of all."""
     if not len(draw.pairs):
-        return np.zeros((0, len(names)), np.float32), np.zeros(0)
+        return np.zeros((0, len(names)), np.float32), np.zeros(0), np.zeros(0)
     matrix = feature_matrix(draw.ground.tracks.block(draw.pairs, draw.inputs), names)
     terms = (term for term in ensemble.serving(draw.kind) if not term.is_measured)
     calibration = ensemble.calibrations[ensemble.calibration_name(draw.kind, draw.inputs)]
@@ -156,7 +164,7 @@ def _scored(
         calibration = ensemble.calibrations[draw.kind]
     lead = calibration.lead(np.sum([term.log_odds(matrix) for term in terms], axis=0))
     kept = _the_best(lead) if draw.sets_margin else _favouring_the_best(lead, seed)
-    return matrix.values[:, kept].T, lead[kept]
+    return matrix.values[:, kept].T, lead[kept], matrix[_UNJUDGED][~np.isnan(matrix[_UNJUDGED])]
 
 
 def _the_best(lead: Floats) -> Bools:
@@ -171,7 +179,7 @@ def _favouring_the_best(lead: Floats, seed: int) -> Bools:
 
 def _problem(rows: Floats, lead: Floats) -> boosting.Problem:
     ones, directions = np.ones(len(lead)), [0] * rows.shape[1]
-    return boosting.Problem(rows, lead, ones, 0 * ones, directions, is_quantity=True)
+    return boosting.Problem(rows, lead, ones, 0 * ones, directions, caution=_CAUTION)
 
 
 def _margins(shortfall: Floats, kind: np.ndarray) -> dict[str, float]:

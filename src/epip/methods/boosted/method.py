@@ -100,7 +100,7 @@ class BoostedMethod:
 def _is_sound(ensemble: BoostedEnsemble) -> bool:
     return (
         all(FEATURES.keys() >= set(term.reads) for term in ensemble.terms)
-        and all(FEATURES.keys() >= set(gate.features) for gate in ensemble.gates)
+        and all(FEATURES.keys() >= set(gate.reads) for gate in ensemble.gates)
         and set(INPUTS).issuperset(ensemble.inputs)
         and bool(ensemble.calibrations)
         and all(

@@ -165,11 +165,10 @@ class BoostedScorer:
         read = [name for term in measured for name in term.reads]
         for gate in ensemble.gates:
             if kind in gate.margins and len(rows):
-                matrix = self._some(pairs.only(rows), score, [*gate.features, *read])
-                guess = gate.output(matrix)
-                for term in measured:
-                    guess += score.calibration.slope * np.maximum(term.log_odds(matrix), 0)
-                rows = rows[guess >= -max(gate.margins[kind], reach)]
+                matrix = self._some(pairs.only(rows), score, [*gate.reads, *read])
+                lift = sum(np.maximum(term.log_odds(matrix), 0) for term in measured)
+                slack = max(gate.margins[kind], reach) + score.calibration.slope * lift
+                rows = rows[gate.passes(matrix, -slack)]
         return rows
 
     def _heeded(self, expressed: Floats) -> Floats:
