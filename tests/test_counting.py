@@ -259,3 +259,10 @@ def test_another_mark_stands_in_for_a_missing_h3k27ac(sim, caplog):
     sheet = pl.DataFrame({"sample": ["a", "b"], "assay": ["H3K27ac", "CAGE"], "path": [path] * 2})
     with pytest.raises(epip.EpipError, match="no assay in common"):
         epip.compare(samples=sheet, **inputs)
+
+
+def test_groups_that_differ_only_in_their_spaces_are_one():
+    groups = source([("barcode", "group"), (BARCODES[0], "T cell"), (BARCODES[1], "T\u00a0cell")])
+    fragments = source([("chr1", 1000, 1100, barcode, 1) for barcode in BARCODES])
+    counts = epip.count(fragments, peaks=source(PEAKS), groups=groups)
+    assert (counts.columns[3:], counts["T cell"][0]) == (["T cell"], 2)

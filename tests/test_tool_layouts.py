@@ -413,3 +413,30 @@ def test_a_table_with_too_many_columns_is_refused_once(tmp_path):
     )
     with pytest.raises(epip.EpipError, match=r"^input, line 2: more than 5,000 columns"):
         epip.predict(genes=source(GENES), samples=source(wide.write_csv()), output=f"{tmp_path}/")
+
+
+SIGNED = ("1.0", "-1.0", "\u22121")
+NAMED = [(f"chr1:{start}-{end}", signal) for _, start, end, signal in PEAKS]
+
+
+def test_names_of_regions_may_stand_last_under_an_empty_heading():
+    found = read_peaks(source([("Tcell", ""), *(row[::-1] for row in NAMED)])).table
+    assert found["signal"].to_list() == [signal for _, signal in NAMED]
+
+
+@pytest.mark.parametrize("first", [("chr1:oops", 3.5), ("", "-")])
+def test_a_faulty_first_row_of_named_regions_is_not_taken_for_the_header(first):
+    with pytest.raises(epip.EpipError, match="line 2"):
+        read_peaks(source([("", "Tcell"), first, *NAMED]))
+
+
+@pytest.mark.parametrize(("above", "below"), [("Report\t\t\n", ""), ("", "Total\t\t450\n")])
+def test_a_title_or_a_total_does_not_hide_an_expression_tables_header(above, below):
+    rows = "".join(f"ID{n}\tGENE{n}\t{n}\n" for n in range(30))
+    found = read_expression(source(f"{above}gene_id\tgene_name\tliver\n{rows}{below}"))
+    assert found.filter(gene="GENE7")["level"].to_list() == [7]
+
+
+def test_strands_as_pandas_and_word_processors_write_them():
+    rows = [("chr1", 1000 * n, 1000 * n + 700, f"G{n}", 0, s) for n, s in enumerate(SIGNED, 1)]
+    assert read_genes(source(rows))["strand"].to_list() == ["+", "-", "-"]

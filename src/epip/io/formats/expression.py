@@ -18,7 +18,7 @@ _SYMBOLS = ("gene_name", "symbol", "gene_symbol", "hgnc_symbol", "external_gene_
 _LEVELS = ("level", "TPM", "nTPM", "RPKM", "FPKM", "CPM", "expression", "value", "mean")
 _SHAPES = (
     (replace(_GENE, position=0), Column("level", _LEVELS, 1, numeric=True)),
-    (replace(_GENE, aliases=_GENE.aliases[:-1]),),
+    (replace(_GENE, aliases=tuple(filter(None, _GENE.aliases))),),
 )
 _TRANSCRIPTS = ("transcript_id", "tx", "isoform_id", "t_name")
 _SAMPLE_HEADINGS = ("tissue", "sample", "sample_id", "cell_type", "cell_line", "condition", "group")

@@ -28,6 +28,7 @@ def read_groups(source: Source) -> pl.DataFrame:
         {"barcode": table.text("barcode"), "group": table.cells("group")}
         | {name: table.cells(table.width if at is None else at) for name, at in others.items()}
     )
+    cells = cells.with_columns(pl.col("group", "donor").str.replace_all(r"\s+", " "))
     is_repeat = cells.select(pl.struct("barcode", "file").is_first_distinct().not_()).to_series()
     table.refuse(
         is_repeat & cells.select(pl.struct(pl.all()).is_first_distinct()).to_series(),

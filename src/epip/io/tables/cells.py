@@ -22,8 +22,8 @@ _CONTIG = r"^[0-9A-Za-z!#$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*$"
 _SUMMARY_ROW = r"(?i)^(totals?|sum|mean|average):?$"
 _IN_FULL = "Write coordinates as whole numbers, in full"
 _STRANDS = {
-    **dict.fromkeys(("+", "1", "+1", "plus", "forward"), "+"),
-    **dict.fromkeys(("-", "\u2212", "\u2013", "-1", "minus", "reverse"), "-"),
+    **dict.fromkeys(("+", "1", "1.0", "+1", "plus", "forward"), "+"),
+    **dict.fromkeys(("-", "\u2212", "\u2013", "-1", "-1.0", "\u22121", "minus", "reverse"), "-"),
 }
 
 

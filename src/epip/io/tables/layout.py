@@ -10,6 +10,7 @@ NumberedRows = Sequence[tuple[int, list[str]]]
 
 LINES_TO_INSPECT = 120
 WHITESPACE = " "
+_LONGEST_TITLE = 20
 _SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 _COMMENT = re.compile(r"#(?!\d+$)")
 _NUMBER = re.compile(r"[+-]?(\d[\d,.' \u00a0\u202f]*|\.\d+)([eE][+-]?\d+)?")
@@ -143,6 +144,9 @@ def _by_position(rows: NumberedRows, columns: Sequence[Column], separator: str) 
             or (not numeric and _is_positional_data(cells, columns))
         )
     )
+    skipped = sum(line < first and not cells[0].startswith("#") for line, cells in rows if cells)
+    if skipped > max(_LONGEST_TITLE, len(rows) - skipped):
+        return None  # Only a row of totals, or the like, has this shape.
     return Layout(separator, None, first, positions, _row_above(rows, first))
 
 
@@ -152,14 +156,29 @@ def _by_pattern(
     for line, cells in rows:
         for at, cell in enumerate(cells):
             if pattern.fullmatch(cell) and not cells[0].startswith("#"):
-                return Layout(separator, _row_above(rows, line), line, {name: at})
+                first = _first_under_words(rows, line, at)
+                return Layout(separator, _row_above(rows, first, at), first, {name: at})
     return None
 
 
-def _row_above(rows: NumberedRows, first: int) -> list[str] | None:
+def _first_under_words(rows: NumberedRows, found: int, names: int) -> int:
+    """Rows without a word between a header and the first good row are faulty data, not a header."""
+    width, first = next(len(cells) for line, cells in rows if line == found), found
+    for line, cells in reversed([row for row in rows if row[0] < found and any(row[1])]):
+        others = [cell for at, cell in enumerate(cells) if at != names]
+        if len(cells) != width or cells[0].startswith("#") or not others or not all(others):
+            break
+        if any(map(str.isalpha, "".join(others))):
+            return first
+        first = line
+    return found
+
+
+def _row_above(rows: NumberedRows, first: int, names: int = 0) -> list[str] | None:
+    """Only the cell over the rows' `names` may be empty."""
     above = [cells for line, cells in rows if line < first and any(cells)]
     data = [cells for line, cells in rows if line >= first and any(cells)]
-    if not above or not all(above[-1][1:]):
+    if not above or not all(cell for at, cell in enumerate(above[-1]) if at not in (0, names)):
         return None
     # R leaves out the cell over the rows' names.
     fitting = [["", *above[-1]]] * (not above[-1][0].startswith("#")) + [above[-1]]
