@@ -39,7 +39,7 @@ def test_the_tutorial(run, monkeypatch, tmp_path):
     """epip's lines run in this process, which spares a dozen start-ups."""
     monkeypatch.chdir(tmp_path)
     printed = ""
-    for line in "".join(code_blocks("docs/tutorial.md", "sh")).replace("\\\n", "").splitlines():
+    for line in "".join(code_blocks("docs/tutorial.md", "sh")[1:]).replace("\\\n", "").splitlines():
         program, *arguments = shlex.split(line)
         if program == "epip":
             done = run(*arguments)
@@ -55,6 +55,15 @@ def test_the_tutorial(run, monkeypatch, tmp_path):
     assert [row[4] for row in rows_of(tmp_path / "tutorial/hits.tsv") if row[0] == "rs2"] == [
         "in no enhancer"
     ] * 2
+
+
+@pytest.mark.usefixtures("data")
+def test_the_tutorials_real_sample(run, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for line in code_blocks("docs/tutorial.md", "sh")[0].splitlines():
+        assert (done := run(*shlex.split(line)[1:])).status == 0, done.err
+    assert "GATA1" in done.out
+    assert ["distal", "GATA1"] in (row[3:5] for row in rows_of(tmp_path / "K562.tsv"))
 
 
 def test_from_peaks_to_a_plot(write, tmp_path):
