@@ -10,6 +10,7 @@ import epip
 from benchmarks.speed.gate import gate_losses
 from epip.methods.boosted.ensemble import Term
 from epip.trees.forest import Forest
+from tests.helpers import peak_frame
 
 
 def called(links):
@@ -78,3 +79,13 @@ def test_one_score_alone(run, atac, links, atac_options, score, other):
 def test_a_score_that_the_model_lacks(own, atac):
     with pytest.raises(epip.EpipError, match="Unknown score 'regulation'"):
         epip.predict(model=own, score="regulation", **atac)
+
+
+def test_a_model_of_few_peaks_gets_no_gate(labelled):
+    peaks = peak_frame(labelled["tracks"]["ATAC"]).filter(chrom="chr1").head(600)
+    few = {**labelled, "tracks": {**labelled["tracks"], "ATAC": peaks}, "max_distance": 100_000}
+    truth = epip.predict(all_pairs=True, **few).select(
+        "chrom", "start", "end", "tss", label=pl.col("distance") < 20_000
+    )
+    targets = epip.train(genes=few["genes"], tracks={"ATAC": peaks}, pairs=truth).targets
+    assert targets["regulation"].gates == ()

@@ -35,6 +35,10 @@ _UNJUDGED = "activity_25kb_weaker"
 _UNJUDGED_SHARE = 0.02
 _PAIRS_PER_DRAW = 12_000
 _FEWEST_DRAWS = 2
+# With less, nothing is known of other genomes' pairs, so a model gets no gate.
+_FEWEST_ENHANCERS, _FEWEST_PAIRS = 1_000, 1_000
+# Stretches of this length are learned from and set the margins, by turns.
+_STRETCH = 1_000_000
 # Outside these, only the side of the threshold matters.
 _LEADS = (-7, 2)
 # Pairs are learned from in proportion to this power of their odds, as few come near a call.
@@ -87,7 +91,7 @@ def with_gates(
     ensemble = replace(ensemble, gates=tuple(gate for gate in older if gate.margins))
     each = max(draws // max(len(kinds), 1), _FEWEST_DRAWS)
     planned = [d for kind in kinds for d in islice(_draws(ensemble, grounds, kind, seed), each)]
-    if not planned:
+    if not planned or sum(len(ground.enhancers) for ground in grounds) < _FEWEST_ENHANCERS:
         return ensemble
     terms = (t for kind in kinds for t in ensemble.serving(kind) if not t.is_measured)
     names = tuple(dict.fromkeys((_UNJUDGED, *(name for term in terms for name in term.reads))))
@@ -97,7 +101,7 @@ def with_gates(
     ceilings = {_UNJUDGED: float(np.quantile(usual, 1 - _UNJUDGED_SHARE))} if len(usual) else {}
     kind = np.repeat([draw.kind for draw in planned], counts)
     held_out = np.repeat([draw.sets_margin for draw in planned], counts)
-    if held_out.all() or not held_out.any():
+    if min(held_out.sum(), (~held_out).sum()) < _FEWEST_PAIRS:
         return ensemble
     learned = rows[~held_out], np.clip(lead[~held_out], *_LEADS)
     telling = boosting.most_telling(_problem(*learned), _CHOOSING, seed)
@@ -135,7 +139,9 @@ def _draws(
         inputs = with_extras(own, kind, random)
         if random.random() < _WITHOUT_PRIORS_SHARE:
             inputs -= set(PRIORS[random.integers(2) :])
-        yield _Draw(ground, _some_pairs(enhancers, promoters, random), inputs, kind, sets_margin)
+        half = enhancers.filter(pl.col("start") // _STRETCH % 2 == int(sets_margin))
+        pairs = _some_pairs(half, promoters, random) if len(half) else Pairs.none()
+        yield _Draw(ground, pairs, inputs, kind, sets_margin)
         sets_margin = not sets_margin
 
 
