@@ -9,6 +9,15 @@ from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 
+_PURPOSES = {
+    "cells": "An HDF5 matrix of cells",
+    "cluster": "A Dask scheduler",
+    "hic": "A .hic or cooler file",
+    "reads": "A BAM, CRAM or SAM file",
+    "replicates": "Testing replicates (a condition's samples, or a sample's files of one assay)",
+    "train": "Training",
+}
+
 
 class EpipError(Exception):
     """A problem with the inputs or options. The message says what to do about it."""
@@ -49,8 +58,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise EpipError(
-            f"This needs {module.partition('.')[0]}, which comes with epip's '{extra}' extra. "
-            f"Install epip again with it; in a clone, that is: pip install '.[{extra}]'"
+            f"{_PURPOSES[extra]} needs {module.partition('.')[0]}, which comes with epip's "
+            f"'{extra}' extra. Install epip again with it; in a clone, that is: "
+            f"pip install '.[{extra}]'"
         ) from error
     except OSError as error:
         raise EpipError(

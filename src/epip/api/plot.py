@@ -83,7 +83,7 @@ def plot(
     drawing, links = scorer.locus(locus, marked)
     figure, called = locus_figure(drawing), links[f"{drawing.score}_call"].sum()
     log.info(
-        "%s: %d links besides self-promoters are called by %s",
+        "%s: links besides self-promoters: %d called by %s",
         drawing.region,
         called,
         drawing.score,

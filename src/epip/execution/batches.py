@@ -126,8 +126,9 @@ def _checked(summary: pl.DataFrame) -> pl.DataFrame:
     lines = [
         f"{name}: {problem}" for name, problem in failed.select("sample", "problem").iter_rows()
     ]
+    others = "; the rest are done" * (len(failed) < len(summary))
     error = SamplesFailedError(
-        "\n  ".join([f"{len(failed)} of {len(summary)} samples failed; the rest are done:", *lines])
+        "\n  ".join([f"{len(failed)} of {len(summary)} samples failed{others}:", *lines])
     )
     error.summary = summary
     raise error

@@ -121,7 +121,9 @@ class Format:
         file = "" if path is None else path.name.lower()
         suffix = Path(file.removesuffix(".gz")).suffix
         if name is None and suffix in (".xlsx", ".xls", ".bb", ".zip", ".bz2", ".xz", ".zst"):
-            raise EpipError(f"{path}: epip does not write {suffix} files. End the name in .tsv.")
+            raise EpipError(
+                f"{path}: epip does not write {suffix} files. End it in .tsv, .csv or .parquet."
+            )
         asked = (name or _SUFFIXES.get(suffix, "csv" if suffix == ".csv" else "tsv")).lower()
         chosen = cls(asked.removesuffix(".gz"), file.endswith(".gz") or asked.endswith(".gz"))
         allowed = _LAYOUTS if links else _PLAIN_TABLES
