@@ -8,7 +8,11 @@ from polars.testing import assert_frame_equal
 
 import epip
 from benchmarks.speed.gate import gate_losses
+from epip.methods.boosted.calibration import NO_CALLS
 from epip.methods.boosted.ensemble import Term
+from epip.methods.boosted.features.sample_tracks import NEWEST_FEATURE_SET
+from epip.methods.boosted.gating import Ground, with_gates
+from epip.samples.elements import own_enhancers
 from epip.trees.forest import Forest
 from tests.helpers import peak_frame
 
@@ -41,6 +45,24 @@ def test_a_users_model_gets_gates_that_are_stored_and_lose_no_call(own, both, tm
     assert found["contact"] > 100
     assert found["scored"] < 0.3 * found["pairs"]
     assert found["lost"] <= 0.001 * found["calls"]
+
+
+def test_a_kind_that_makes_no_calls_takes_no_pairs_from_the_gates_of_the_others(atac):
+    dataset = epip.Dataset(**atac)
+    sample = dataset.load(dataset.samples[0], quiet=True)
+    grounds = [Ground(sample, own_enhancers(sample), NEWEST_FEATURE_SET)]
+    shipped = epip.load_model().targets["contact"]
+    mute = replace(shipped.calibrations["no assay"], threshold=NO_CALLS)
+    ensemble = replace(shipped, gates=(), calibrations={**shipped.calibrations, "no assay": mute})
+    alone, beside = (
+        [
+            gate.margins
+            for gate in with_gates(ensemble, grounds, kinds, 18, 0, dataset.workers).gates
+        ]
+        for kinds in (["accessibility"], ["accessibility", "no assay"])
+    )
+    assert len(alone) == 2
+    assert beside == alone
 
 
 def test_an_update_fits_the_gates_again(atac):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import polars as pl
@@ -89,8 +89,10 @@ def with_gates(
         for gate in ensemble.gates
     )
     ensemble = replace(ensemble, gates=tuple(gate for gate in older if gate.margins))
-    each = max(draws // max(len(kinds), 1), _FEWEST_DRAWS)
-    planned = [d for kind in kinds for d in islice(_draws(ensemble, grounds, kind, seed), each)]
+    # By turns, so that the share of a kind that needs no gate goes to the others.
+    turns = zip_longest(*(_draws(ensemble, grounds, kind, seed) for kind in kinds))
+    endless = (draw for turn in turns for draw in turn if draw)
+    planned = list(islice(endless, max(draws, _FEWEST_DRAWS * len(kinds))))
     if not planned or sum(len(ground.enhancers) for ground in grounds) < _FEWEST_ENHANCERS:
         return ensemble
     terms = (t for kind in kinds for t in ensemble.serving(kind) if not t.is_measured)
