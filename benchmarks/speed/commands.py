@@ -78,13 +78,14 @@ def _tenfold_enhancers(path: Path) -> Path:
 
 
 def _clusters(path: Path, count: int) -> Path:
-    """Simulated counts on the erythroblasts' peaks, each cluster with activities of its own."""
+    """Simulated counts on the erythroblasts' peaks, drawn from ten profiles of activity.
+
+    With a profile for each, a larger table would leave each cluster fewer peaks above background.
+    """
     peaks, random = whole_peaks(data.peaks(data.BLOOD["Ery"])), np.random.default_rng(0)
     usual = 30 * peaks["signal"].to_numpy() / peaks["signal"].mean()
-    counts = {
-        f"cluster{number}": random.poisson(usual * random.lognormal(0, 0.7, len(peaks)))
-        for number in range(count)
-    }
+    profiles = usual * random.lognormal(0, 0.7, (10, len(peaks)))
+    counts = {f"cluster{number}": random.poisson(profiles[number % 10]) for number in range(count)}
     peaks.select("chrom", "start", "end", **counts).write_csv(path, separator="\t")
     return path
 
