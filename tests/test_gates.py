@@ -51,7 +51,7 @@ def test_a_kind_that_makes_no_calls_takes_no_pairs_from_the_gates_of_the_others(
     dataset = epip.Dataset(**atac)
     sample = dataset.load(dataset.samples[0], quiet=True)
     grounds = [Ground(sample, own_enhancers(sample), NEWEST_FEATURE_SET)]
-    shipped = epip.load_model().targets["contact"]
+    shipped = epip.load_model().targets["regulation"]
     mute = replace(shipped.calibrations["no assay"], threshold=NO_CALLS)
     ensemble = replace(shipped, gates=(), calibrations={**shipped.calibrations, "no assay": mute})
     alone, beside = (
