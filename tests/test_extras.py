@@ -1,5 +1,6 @@
 """What the base install does without the extras' libraries, and what it says where it cannot."""
 
+import subprocess
 import sys
 
 import pandas as pd
@@ -41,6 +42,14 @@ def test_each_missing_extra_is_named_with_its_command(atac, sim, write):
 @pytest.mark.usefixtures("base")
 def test_samples_without_replicates_are_compared_without_an_extra(both):
     assert "specific" in epip.compare(max_distance=50_000, **both)["status"]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="only hictkpy 1.4.0 has a wheel")
+def test_the_matrix_library_leaves_no_thread_running():
+    count = "print(psutil.Process().num_threads())"
+    script = f"import psutil; {count}; import hictkpy; {count}"
+    before, after = subprocess.check_output([sys.executable, "-c", script]).split()
+    assert after == before
 
 
 def test_parquet_written_in_parts_is_what_arrow_reads(atac, links, tmp_path, monkeypatch):
