@@ -269,3 +269,13 @@ def test_a_second_run_compiles_nothing_and_loads_no_training_library(atac, atac_
     assert _modules_after(code).isdisjoint(
         {"sklearn", "lightgbm", "bioframe", "matplotlib", "pandas"}
     )
+
+
+def test_a_quick_write_spares_a_slow_one_that_has_paused(tmp_path):
+    with replacing(path := tmp_path / "out.tsv") as slow:
+        (partial,) = tmp_path.iterdir()
+        os.utime(partial, (0, 0))
+        with replacing(path) as quick:
+            quick.write(b"quick")
+        slow.write(b"slow")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.tsv", "slow")]

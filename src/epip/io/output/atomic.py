@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import stat
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -72,17 +73,34 @@ def _staged(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f"{prefix}{secrets.token_hex(4)}{_PARTIAL}")
     try:
         with partial.open("xb") as stream:
+            _lock(stream)
             began = partial.stat().st_mtime_ns
             with suppress(FileNotFoundError):
                 partial.chmod(stat.S_IMODE(path.stat().st_mode))
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(path)
+            if sys.platform == "win32":
+                stream.close()  # It cannot rename an open file.
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    # What killed runs left goes too. One that has grown since we began belongs to a live run.
+    # What killed runs left goes too. A live run's is locked, or has grown since we began.
     for leftover in path.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
         with suppress(OSError):
-            if leftover.stat().st_mtime_ns < began:
+            with leftover.open("r+b") as other:
+                is_dead = leftover.stat().st_mtime_ns < began and _lock(other)
+            if is_dead:
                 leftover.unlink()
+
+
+def _lock(file: BinaryIO) -> bool:
+    """False if another writer holds the lock. Windows needs none: it removes no open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:  # Some network disks have no locks.
+            return not isinstance(error, BlockingIOError)
+    return True
