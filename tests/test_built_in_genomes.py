@@ -10,6 +10,8 @@ from polars.testing import assert_frame_equal
 import epip
 from epip.genome.built_in import ASSEMBLIES, artefact_regions, built_in_genes, built_in_motifs
 from epip.genome.priors import priors_of
+from epip.genome.recognition import likelier_release
+from epip.intervals.overlaps import overlaps_any
 from epip.io.formats.genes import read_genes
 from tests.helpers import source
 from tests.test_gene_formats import records
@@ -130,3 +132,18 @@ def test_the_papers_model_is_built_in(atac):
     assert epip.load_model("paper").method == "paper"
     assert links["contact"].min() > 0.5
     assert 2_500 <= links["distance"].min() < links["distance"].median() < 500_000
+
+
+@pytest.mark.parametrize("assembly", ASSEMBLIES)
+@pytest.mark.parametrize(("count", "genes_each"), [(20_000, 1), (300, 50)])
+def test_regions_that_avoid_promoters_are_not_taken_for_the_other_release(
+    assembly, count, genes_each
+):
+    """They meet the other release's sites by chance, and a table of pairs repeats each."""
+    start = np.random.default_rng(0).integers(3_000_000, 55_000_000, count)
+    regions = pl.DataFrame({"chrom": "chr19", "start": start, "end": start + 500})
+    promoters = built_in_genes(assembly).select(
+        "chrom", start=pl.col("tss") - 2_500, end=pl.col("tss") + 2_500
+    )
+    distal = regions.filter(~overlaps_any(regions, promoters))
+    assert likelier_release(pl.concat([distal] * genes_each), assembly) is None

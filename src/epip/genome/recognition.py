@@ -31,6 +31,7 @@ _FEWEST_SHARE = 0.1
 _SIGMAS_APART = 4
 _WIDEST_TELLING = 20_000
 _ENOUGH = 30_000
+_ELSEWHERE = 250_000
 
 
 def assembly_of_peaks(peaks: pl.DataFrame, at_motifs: bool = False) -> str | None:
@@ -95,6 +96,8 @@ def likelier_release(regions: pl.DataFrame, name: str) -> str | None:
     if other is None:
         return None
     narrow = regions.filter(pl.col("end") - pl.col("start") <= _WIDEST_TELLING)
+    # A table of pairs names an enhancer once for each gene, which is no more evidence.
+    narrow = narrow.unique(["chrom", "start", "end"], keep="first", maintain_order=True)
     # The fullest chromosome tells as much as all of them, and sooner.
     if len(narrow) > _ENOUGH:
         narrow = narrow.filter(chrom=narrow["chrom"].mode().min())
@@ -102,6 +105,9 @@ def likelier_release(regions: pl.DataFrame, name: str) -> str | None:
         narrow = _strongest(narrow)
     ours, theirs = (_at_known_sites(narrow, assembly) for assembly in (name, other))
     gained, lost = int(np.sum(theirs & ~ours)), int(np.sum(ours & ~theirs))
+    # Distal enhancers avoid their own release's TSSs, and meet the other's by chance.
+    moved = narrow.filter(~ours).with_columns(pl.col("start", "end") + _ELSEWHERE)
+    lost = max(lost, int(np.sum(_at_known_sites(moved, other))))
     is_clear = gained - lost > _SIGMAS_APART * sqrt(gained + lost) and gained > _LEAD * lost
     return other if is_clear else None
 
