@@ -34,8 +34,14 @@ def own(both):
 @pytest.mark.parametrize("filters", [True, False])
 def test_the_default_output_is_the_called_part_of_all(both, filters):
     inputs = {**both, "cells": "stimulated", "activity_filter": filters}
-    every = epip.predict(all_pairs=True, **inputs)
-    assert_frame_equal(epip.predict(**inputs), called(every), check_exact=True)
+    every, model = called(epip.predict(all_pairs=True, **inputs)), epip.load_model()
+    ungated = {name: replace(target, gates=()) for name, target in model.targets.items()}
+    found = epip.predict(model=replace(model, targets=ungated), **inputs)
+    assert_frame_equal(found, every, check_exact=True)
+    gated = epip.predict(**inputs)
+    kept = every.join(gated, on=["chrom", "start", "gene"], how="semi", maintain_order="left")
+    assert_frame_equal(gated, kept, check_exact=True)
+    assert len(gated) >= 0.999 * len(every)
 
 
 def test_a_users_model_gets_gates_that_are_stored_and_lose_no_call(own, both, tmp_path):
