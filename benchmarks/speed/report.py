@@ -24,10 +24,10 @@ _SHOW = """gene => new Promise(done => {
 
 
 def _twelve():
-    """The blood cells, and every line of the sheet that has accessibility, up to twelve."""
+    """The blood cells, seven lines' DNase-seq, and one line's ATAC-seq."""
     lines = {line: data.files(line).get("DNase") for line in (*data.LOOP_LINES, "HMEC")}
     paths = {**data.PANEL, **{line: path for line, path in lines.items() if path}, **data.BLOOD}
-    return dict(list(paths.items())[-12:])
+    return {**paths, "GM12878_ATAC": data.GM12878_SHALLOW_ATAC}
 
 
 def _in_a_browser(path):
