@@ -80,7 +80,7 @@ def _tenfold_enhancers(path: Path) -> Path:
 def _clusters(path: Path, count: int) -> Path:
     """Simulated counts on the erythroblasts' peaks, drawn from ten profiles of activity.
 
-    With a profile for each, a larger table would leave each cluster fewer peaks above background.
+    With a profile for each, a larger table would leave each cluster far fewer of its peaks.
     """
     peaks, random = whole_peaks(data.peaks(data.BLOOD["Ery"])), np.random.default_rng(0)
     usual = 30 * peaks["signal"].to_numpy() / peaks["signal"].mean()
