@@ -1,4 +1,4 @@
-"""What pipelines write is read by its layout or its headings, and no column is guessed."""
+"""Tables of peaks: which columns are the place, the signal and the samples."""
 
 import json
 
@@ -8,17 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import epip
-from epip.io.formats.expression import read_expression
-from epip.io.formats.genes import read_genes
-from epip.io.formats.loops import read_loops
 from epip.io.formats.peaks import read_peaks, sample_columns, whole_peaks
-from epip.io.formats.variants import read_variants
 from epip.io.source import Source
 from epip.samples.tracks import read_sample_file
 from tests.helpers import source
-
-PEAKS = [("chr1", 1000 * i, 1000 * i + 300 + i, 2.5 + 7 * i % 11) for i in range(1, 13)]
-GENES = [("chr1", 900 * i, 2000 * i, f"G{i}", 0, "+-"[i % 2]) for i in range(1, 13)]
+from tests.layouts.truth import GENES, PEAKS
 
 
 def table(header, row):
@@ -224,189 +218,6 @@ def test_the_run_and_its_record_say_how_each_file_was_read(run, write, tmp_path)
     assert [record["inputs"][0][key] for key in ("format", "coordinates")] == ["BED", "from 0"]
 
 
-def _tss(gene):
-    return gene[1] if gene[5] == "+" else gene[2] - 1
-
-
-def _transcripts(*rows):
-    return [("chr1", "x", "transcript", s + 1, e, ".", strand, ".", a) for s, e, strand, a in rows]
-
-
-GENE_FILES = {
-    "BioMart": [
-        (
-            "Gene stable ID",
-            "Chromosome/scaffold name",
-            "Gene start (bp)",
-            "Gene end (bp)",
-            "Strand",
-            "Gene name",
-        ),
-        *((n, 1, s + 1, e, f"{d}1", "" if n == "G3" else n) for _, s, e, n, _, d in GENES),
-    ],
-    "HGNC": [
-        ("chrom", "start", "end", "strand", "hgnc_symbol"),
-        *((*g[:3], g[5], g[3]) for g in GENES),
-    ],
-    "TSSs alone": [("gene", "chr", "TSS", "strand"), *((g[3], g[0], _tss(g), g[5]) for g in GENES)],
-    "TSSs from 1, inside the genes": [
-        ("chr", "start", "end", "strand", "gene", "Transcription_Start_Site"),
-        *(
-            (c, s - 9 * (n == "G2"), e, d, n, _tss(g) + 1)
-            for g in GENES
-            for c, s, e, n, _, d in [g]
-        ),
-    ],
-    "windows": [
-        (g[0], edge - 250, edge + 250, *g[3:]) for g in GENES for edge in [g[1 + (g[5] == "-")]]
-    ],
-    "one strandless row": [*GENES, ("chr1", 5, 9, "X", 0, ".")],
-    "StringTie's shared ids": _transcripts(
-        *((s, e, d, f'gene_id "M.1"; gene_name "{n}";') for _, s, e, n, _, d in GENES),
-        (5, 90_000, "+", 'gene_id "M.1";'),
-        (5, 90, ".", 'gene_id "M.2";'),
-    ),
-    "FlyBase": _transcripts(
-        *((s, e, d, f'gene_id "F{n}"; gene_symbol "{n}";') for _, s, e, n, _, d in GENES)
-    ),
-}
-
-
-@pytest.mark.parametrize("name", GENE_FILES)
-def test_no_gene_vanishes_or_takes_anothers_tss(name):
-    found = read_genes(source(GENE_FILES[name])).select("gene", "tss", "strand")
-    assert sorted(found.rows()) == sorted((g[3], _tss(g), g[5]) for g in GENES)
-
-
-def test_copies_of_a_gene_and_transcripts_without_a_gene_line_keep_their_starts():
-    rows = _transcripts(*((s, s + 900, "+", 'gene_id "A";') for s in (1_000, 1_500, 700_000)))
-    rows.append(("chr1", "x", "gene", 5_001, 6_000, ".", "+", ".", 'gene_id "B";'))
-    assert read_genes(source(rows)).select("gene", "tss").rows() == [
-        ("A", 1_000),
-        ("B", 5_000),
-        ("A", 700_000),
-    ]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "gene_id,gene_name,kidney,liver\nE1,A,9,1.5\nE2,B,9,0",
-        "Gene ID,Gene Name,Start,Coverage,FPKM,TPM\nE1,A,5,7,7,1.5\nE2,B,5,7,7,0",
-        "transcript_id,gene_id,length,TPM\nt1,A,900,1\nt2,A,900,0.5\nt3,B,900,0",
-        "Name,Length,TPM\nENST1|E1|-|-|A-1|A|,9,1\nENST2|E1|-|-|A-2|A|,9,0.5\nENST3|E2|-|-|B-1|B|,9,0",
-        "Gene,Tissue,nTPM\nA,brain,9\nA,Liver,1.5\nB,brain,9\nB,Liver,0",
-    ],
-)
-def test_a_samples_own_levels_are_found(text):
-    levels = dict(read_expression(source(text), "liver").select("gene", "level").rows())
-    assert (levels["A"], levels["B"]) == (1.5, 0)
-
-
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("gene,log2FoldChange\nG1,1.5\nG2,2", "changes between conditions"),
-        ("G1,1.5\nG2,-2", "below 0"),
-        ("gene,tissue,TPM\nG1,brain,9\nG1,lung,0", "Choose from brain, lung"),
-        ("gene,brain,lung\nG1,9,0\nG2,1,1", "Choose from brain, lung"),
-        ("target_id,est_counts,tpm\nENST01.1,9,9", "lists transcripts"),
-    ],
-)
-def test_what_is_not_one_samples_levels_is_refused(text, said):
-    with pytest.raises(epip.EpipError, match=said):
-        epip.Dataset(genes=source(GENES), tracks={"expression": source(text)})
-
-
-def test_genes_that_became_dates_and_ids_in_column_7_are_matched():
-    names = {"G1": "SEPTIN5", "G2": "MARCH1", "G3": "DEC1"}
-    genes = [(*g[:3], names.get(g[3], g[3]), *g[4:], f"ENSG0{g[3][1:]}") for g in GENES[:4]]
-    levels = source("gene,TPM\n5-Sep,1\nMar-01,2\n2026-12-01,3\nENSG04.7,4")
-    dataset = epip.Dataset(genes=source(genes), tracks={"expression": levels})
-    found = dataset.load(dataset.samples[0]).expression["level"]
-    assert dict(zip(dataset.reference.genes["gene"], found, strict=True)) == {
-        "SEPTIN5": 1,
-        "MARCH1": 2,
-        "DEC1": 3,
-        "G4": 4,
-    }
-
-
-@pytest.mark.parametrize(
-    ("text", "spans"),
-    [
-        ("CHR_ID\tCHR_POS\tSNPS\n1\t11\ta\n1;1\t5;6\tb\n1 x 2\t5 x 6\tc", [(10, 11), None, None]),
-        ("SNP,CHR,BP\na,1.0,11.0\nb,NA,NA", [(10, 11), None]),
-        ("1 a 0 11 A G\n0 b 0 0 A G", [(10, 11), None]),
-        ("chromosome,start,end,position\nchr1,10,11,10", [(10, 11)]),
-        ("chromosome,start,end,position\nchr1,5000,9000,11", [(10, 11)]),
-        ("variantId,beta\n1_11_ACG_A,0.5", [(10, 13)]),
-        (
-            "##fileformat=VCFv4.3\n1 11 a A <DEL> . . END=90\n1 11 b A <DUP> . . SVLEN=30",
-            [(10, 90), (10, 41)],
-        ),
-    ],
-)
-def test_where_variants_lie(text, spans):
-    found = read_variants(source(text)).rows.select("chrom", "start", "end").rows()
-    assert found == [("chr1", *span) if span else (None,) * 3 for span in spans]
-
-
-@pytest.mark.parametrize(
-    "header", ["##reference=file:///ref/GRCh38_full.fa", "##contig=<ID=1,length=248956422>"]
-)
-def test_a_vcf_of_another_assembly(header):
-    vcf = source(f"##fileformat=VCFv4.2\n{header}\n1\t11\ta\tA\tG\n")
-    with pytest.raises(epip.EpipError, match=r"its header says .*hg38"):
-        epip.variants(vcf, assembly="hg19", enhancers=source(PEAKS))
-
-
-def test_fit_hi_cs_significant_bins_are_loops():
-    text = "chr1 fragmentMid1 chr2 fragmentMid2 q-value\n1 15000 1 85000 0.01\n1 15000 1 25000 0.9"
-    assert read_loops(source(text)).rows() == [("chr1", 10_000, 20_000, "chr1", 80_000, 90_000)]
-
-
-@pytest.mark.parametrize(
-    ("file", "names", "kept"),
-    [
-        ("encode.bed", (5, 9), 1_000),
-        ("E003_18_core_K27ac_segments.bed", ("E5", "E9"), 2_000),
-        ("dense.bed", ("5_Tx", "9_EnhA1"), 2_000),
-        ("my_model.bed", ("E5", "E9"), None),
-    ],
-)
-def test_states_4_to_7_are_enhancers_only_in_encodes_model(file, names, kept):
-    states = source([(*peak[:3], name) for peak, name in zip(PEAKS, names, strict=False)], file)
-    inputs = {"genes": source(GENES), "enhancers": source(PEAKS), "tracks": {"chromhmm": states}}
-    if kept is None:
-        with pytest.raises(epip.EpipError, match="differ from model to model"):
-            epip.features(method="paper", **inputs)
-    else:
-        assert set(epip.features(method="paper", **inputs)["start"]) == {kept}
-
-
-def test_abcs_pairs_with_headings_that_read_as_patterns(run, write):
-    pairs = write(
-        "p.tsv",
-        [("chr", "start", "end", "TargetGeneTSS", "^a.*$", "*"), ("chr1", 5, 90, 1800, "x", 7)],
-    )
-    done = run("predict", "-g", write("g.bed", GENES), "--pairs", pairs)
-    assert [line.split("\t")[-2:] for line in done.out.splitlines()] == [["^a.*$", "*"], ["x", "7"]]
-
-
-def test_square_storage_is_not_damage(tmp_path):
-    import cooler
-    import pandas as pd
-
-    bins = cooler.binnify(pd.Series({"chr1": 20_000}), 5_000)
-    pixels = pd.DataFrame({"bin1_id": [0, 1], "bin2_id": [1, 0], "count": [3, 3]})
-    cooler.create_cooler(str(tmp_path / "m.cool"), bins, pixels, symmetric_upper=False)
-    with pytest.raises(epip.EpipError, match="square storage"):
-        epip.label(
-            genes=source(GENES), enhancers=source(PEAKS), tracks={"contacts": tmp_path / "m.cool"}
-        )
-
-
 def test_a_table_with_too_many_columns_is_refused_once(tmp_path):
     wide = pl.DataFrame(
         {"chrom": ["chr1"], "start": [1], "end": [9], **{f"c{n}": [1] for n in range(5_001)}}
@@ -415,7 +226,6 @@ def test_a_table_with_too_many_columns_is_refused_once(tmp_path):
         epip.predict(genes=source(GENES), samples=source(wide.write_csv()), output=f"{tmp_path}/")
 
 
-SIGNED = ("1.0", "-1.0", "\u22121")
 NAMED = [(f"chr1:{start}-{end}", signal) for _, start, end, signal in PEAKS]
 
 
@@ -428,15 +238,3 @@ def test_names_of_regions_may_stand_last_under_an_empty_heading():
 def test_a_faulty_first_row_of_named_regions_is_not_taken_for_the_header(first):
     with pytest.raises(epip.EpipError, match="line 2"):
         read_peaks(source([("", "Tcell"), first, *NAMED]))
-
-
-@pytest.mark.parametrize(("above", "below"), [("Report\t\t\n", ""), ("", "Total\t\t450\n")])
-def test_a_title_or_a_total_does_not_hide_an_expression_tables_header(above, below):
-    rows = "".join(f"ID{n}\tGENE{n}\t{n}\n" for n in range(30))
-    found = read_expression(source(f"{above}gene_id\tgene_name\tliver\n{rows}{below}"))
-    assert found.filter(gene="GENE7")["level"].to_list() == [7]
-
-
-def test_strands_as_pandas_and_word_processors_write_them():
-    rows = [("chr1", 1000 * n, 1000 * n + 700, f"G{n}", 0, s) for n, s in enumerate(SIGNED, 1)]
-    assert read_genes(source(rows))["strand"].to_list() == ["+", "-", "-"]
