@@ -17,7 +17,7 @@ from epip.genome.built_in import (
     common_sites,
 )
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, pileup
-from epip.intervals.overlaps import overlaps_any
+from epip.intervals.overlaps import PLACE, overlaps_any
 
 # A lenient list has a peak near most positions, so only this many on a chromosome count.
 _STRONGEST = 4_000
@@ -97,7 +97,7 @@ def likelier_release(regions: pl.DataFrame, name: str) -> str | None:
         return None
     narrow = regions.filter(pl.col("end") - pl.col("start") <= _WIDEST_TELLING)
     # A table of pairs names an enhancer once for each gene, which is no more evidence.
-    narrow = narrow.unique(["chrom", "start", "end"], keep="first", maintain_order=True)
+    narrow = narrow.unique(PLACE, keep="first", maintain_order=True)
     # The fullest chromosome tells as much as all of them, and sooner.
     if len(narrow) > _ENOUGH:
         narrow = narrow.filter(chrom=narrow["chrom"].mode().min())
