@@ -88,7 +88,7 @@ def _staged(path: Path) -> Iterator[BinaryIO]:
     # What killed runs left goes too. A live run's is locked, or has grown since we began.
     for leftover in path.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
         with suppress(OSError):
-            with leftover.open("r+b") as other:
+            with leftover.open("rb") as other:
                 is_dead = leftover.stat().st_mtime_ns < began and _lock(other)
             if is_dead:
                 leftover.unlink()
@@ -99,8 +99,10 @@ def _lock(file: BinaryIO) -> bool:
     if sys.platform != "win32":
         import fcntl
 
+        # NFS gives an exclusive lock only on a file that is open for writing.
+        kind = fcntl.LOCK_EX if file.writable() else fcntl.LOCK_SH
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
         except OSError as error:  # Some network disks have no locks.
             return not isinstance(error, BlockingIOError)
     return True
