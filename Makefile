@@ -23,6 +23,7 @@ lint: $(VENV)/.test
 
 # These need EPIP_DATA to name the folder of public data.
 references: $(VENV)/.test
+	$(BIN)/python -m benchmarks.build_catalogue
 	$(BIN)/python -m benchmarks.build_chromosomes
 	$(BIN)/python -m benchmarks.build_references
 
