@@ -1,29 +1,41 @@
 """The decorator for inner loops: compiled once, cached on disk, free of the GIL."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import ParamSpec, TypeVar, cast
+from functools import cache
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.core.caching import Cache
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_save: Callable[..., None] = Cache.save_overload
 
-
-def _save_if_possible(cache: Cache, signature: object, code: object) -> None:
-    with suppress(OSError):
-        _save(cache, signature, code)
-
-
-# numba has no setting for a full disk, and edgePython's kernels are cached through it too.
-Cache.save_overload = _save_if_possible  # type: ignore[method-assign]
+_ROOM_BYTES = 1 << 20
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
-    try:
-        kernel = numba.njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:  # Neither the install nor the home folder is writable.
-        kernel = numba.njit(function, nogil=True, error_model="numpy")
+    kernel = numba.njit(function, cache=_can_cache(), nogil=True, error_model="numpy")
     return cast("Callable[P, R]", kernel)
+
+
+@cache
+def provide_cache() -> "TemporaryDirectory[str] | None":
+    """For a library that insists on caching its kernels: if need be, a folder for this run."""
+    if _can_cache():
+        return None
+    scratch = TemporaryDirectory()
+    numba.config.CACHE_DIR = scratch.name  # type: ignore[attr-defined]
+    return scratch
+
+
+@cache
+def _can_cache() -> bool:
+    """Not with a read-only install and no home, or a full quota, which only a write shows."""
+    try:
+        kernel: Any = numba.njit(lambda: None, cache=True)
+        with TemporaryFile(dir=kernel.stats.cache_path) as probe:
+            probe.write(bytes(_ROOM_BYTES))
+            probe.flush()
+    except (RuntimeError, OSError):
+        return False
+    return True
