@@ -1,5 +1,6 @@
 """Derive the reference tables that the package carries: `make references`."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -141,6 +142,24 @@ def common_sites(without: str = "") -> pl.DataFrame:
     )
 
 
+def known_variants() -> pl.DataFrame:
+    """On hg38. Both files count from 1."""
+    read = partial(pl.read_csv, separator="\t")
+    traits = read(data.folder() / "variants/UKBB_finemapped_positions.hg38.tsv.gz")
+    eqtls = read(data.folder() / "variants/eQTLCatalogue_v7_PIP0.5.hg38.tsv.gz")
+    both = pl.concat([traits, eqtls.select(chrom="chr", pos="start")])
+    return both.select("chrom", position=pl.col("pos") - 1).unique()
+
+
+def save_variants() -> None:
+    save("hg38.variants", known := known_variants())
+    spans = known.select("chrom", start="position", end=pl.col("position") + 1)
+    save(
+        "hg19.variants",
+        lift(spans, data.chain("hg38ToHg19"), 1).select("chrom", position="start").unique(),
+    )
+
+
 def save(name: str, table: pl.DataFrame) -> None:
     if "chrom" in table.columns:
         table = table.sort(table.columns).cast({pl.Int64: pl.Int32})
@@ -181,6 +200,7 @@ def main() -> None:
         1,
     )
     save("hg38.sites", sites[moved["row"]].with_columns(moved["chrom"], position=moved["start"]))
+    save_variants()
     save("priors", priors())
 
 

@@ -106,7 +106,7 @@ TARGETS = {
         (read_differential_peaks, ",log2FoldChange,padj\nchr1:1-90,1.5,0.01\nchr1:100-190,NA,NA\n"),
         (read_differential_genes, "gene,logFC\nA,1.5\nB,NA\n"),
         (
-            lambda s: list(read_fragments(s, None, True)),
+            lambda s: list(read_fragments(s, barcodes=True)),
             "1 5 90 ACGTACGT-1 2\n1 7 60 ACGTACGA-1 1\n",
         ),
         (lambda s: list(matrix_market_entries(s, 2, 3)), "%%MatrixMarket\n3 2 2\n1 1 4\n3 2 1.5\n"),

@@ -10,8 +10,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
+from benchmarks.conditions import simulated
 from epip.io.output import links as link_formats
-from tests.helpers import peak_frame, source
+from tests.helpers import peak_frame
 
 HDF5 = b"\x89HDF\r\n\x1a\n" + bytes(100)
 
@@ -23,15 +24,12 @@ def base(monkeypatch):
 
 
 @pytest.mark.usefixtures("base")
-def test_each_missing_extra_is_named_with_its_command(atac, sim, write):
-    sheet = [("sample", "condition", "assay", "path")] + [
-        (f"{name}{number}", name, "ATAC", sim / f"{name}.ATAC.narrowPeak")
-        for name in ("resting", "stimulated")
-        for number in (1, 2)
-    ]
+def test_each_missing_extra_is_named_with_its_command(atac, sim, write, tmp_path):
+    counts = simulated.counts(peak_frame(sim / "resting.ATAC.narrowPeak"), 2, seed=0)
+    sheet = simulated.sheet(counts, tmp_path)
     matrix = {"tracks": {**atac["tracks"], "contacts": write("map.cool", HDF5)}}
     for extra, call in {
-        "replicates": lambda: epip.compare(genes=atac["genes"], samples=source(sheet)),
+        "replicates": lambda: epip.compare(genes=atac["genes"], samples=sheet),
         "hic": lambda: epip.predict(**atac | matrix),
         "cells": lambda: epip.count(write("cells.h5", HDF5), groups="type"),
     }.items():

@@ -16,7 +16,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import epip
-from epip.compiled import compiled
 from epip.io.output.atomic import replacing
 from tests.helpers import EPIP, in_subprocess, rows_of, source
 
@@ -159,7 +158,7 @@ def test_a_finished_write_clears_dead_leftovers_but_not_a_live_runs(write):
 @pytest.mark.parametrize("command", ["predict", "update"])
 def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, tmp_path):
     model, loops = tmp_path / "earlier.epip", sim / "resting.loops.bedpe"
-    trained = epip.train(
+    epip.train(
         method="paper",
         output=model,
         genes=atac["genes"],
@@ -167,8 +166,6 @@ def test_a_full_disk_leaves_the_earlier_file(command, sim, atac, atac_options, t
         tracks={"loops": loops},
         cells="first",
     )
-    epip.predict(model=trained, **atac)  # Compiles what the run below could not cache.
-    epip.predict(**atac)
     before = model.read_bytes()
     extra = [model, "--track", f"loops={loops}", "--threads", 1] if command == "update" else []
     no_bytecode = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}  # Python would save it cut short.
@@ -192,15 +189,11 @@ def test_a_full_disk_under_unbuffered_output_is_an_error(atac_options, links, tm
     assert b"File too large" in done.stderr
 
 
-def test_a_full_cache_does_not_stop_a_kernel(monkeypatch):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    def double(number):
-        return 2 * number
-
-    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
-    assert compiled(double)(4) == 8
+def test_a_full_cache_does_not_stop_a_run(atac_options, tmp_path):
+    env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
+    done = in_subprocess("predict", *atac_options, "-d", 0, limit=("RLIMIT_FSIZE", 5_000), env=env)
+    assert done.returncode == 0, done.stderr
+    assert b"self-promoter" in done.stdout
 
 
 @pytest.mark.parametrize("module", ["cyclopts", "numpy._core._multiarray_umath"])
@@ -219,7 +212,7 @@ def test_ctrl_c_during_start_up(module, atac_options):
     )
 
 
-def test_threads_bind_polars_in_python(sim):
+def test_threads_bind_libraries_in_python(sim):
     script = (
         "import epip, polars\n"
         "epip.Dataset(genes='genes.bed', enhancers='enhancers.bed', threads=1)\n"
@@ -279,3 +272,30 @@ def test_a_quick_write_spares_a_slow_one_that_has_paused(tmp_path):
             quick.write(b"quick")
         slow.write(b"slow")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.tsv", "slow")]
+
+
+def test_a_commands_files_are_replaced_together(atac, write, tmp_path, monkeypatch):
+    output = tmp_path / "out/hits.tsv"
+    epip.variants(write("few.bed", [("chr1", 5_000, 5_001)]), output=output, **atac)
+    before = {file: file.read_bytes() for file in output.parent.iterdir()}
+    fsync, calls = os.fsync, []
+
+    def full_at_the_third_file(descriptor):
+        calls.append(descriptor)
+        if len(calls) == 5:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", full_at_the_third_file)
+    with pytest.raises(epip.EpipError, match="No space left"):
+        epip.variants(write("other.bed", [("chr2", 9_000, 9_001)]), output=output, **atac)
+    assert {file: file.read_bytes() for file in output.parent.iterdir()} == before
+
+
+def test_an_earlier_runs_companions_go_unless_they_were_edited(atac, write, tmp_path):
+    output = tmp_path / "out/hits.tsv"
+    epip.variants(write("few.bed", [("chr1", 5_000, 5_001)]), output=output, **atac)
+    write("out/hits.samples.tsv", "my notes")
+    epip.predict(output=output, max_distance=0, **atac)
+    assert {file.name for file in output.parent.glob("*.tsv")} == {"hits.tsv", "hits.samples.tsv"}
+    assert not (tmp_path / "out/hits.genes.tsv.provenance.json").exists()

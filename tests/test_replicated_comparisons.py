@@ -158,8 +158,10 @@ def test_the_users_own_test_stands_in(compare, sheet, table, write, layout):
     assert found["log2_change"].to_numpy() == pytest.approx(found["change"].to_numpy(), abs=1e-4)
     assert found.filter(status="specific")["change"].abs().min() > 2
     if layout == "DiffBind":
-        turned = compare(sheet, differential_peaks=given, up_in="a")
-        assert turned.join(table, on=PLACE).select(pl.corr("log2_change", "change")).item() < -0.999
+        said = compare(sheet, differential_peaks=given, up_in="b")
+        assert_frame_equal(said.join(table, on=PLACE), found)
+        with pytest.raises(epip.EpipError, match="plainly higher in B"):
+            compare(sheet, differential_peaks=given, up_in="a")
 
 
 def test_rna_stands_beside_the_change(compare, sheet, genes, write, caplog, tmp_path):

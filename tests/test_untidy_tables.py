@@ -242,4 +242,4 @@ def test_data_frames_and_parquet_serve_as_files(sim, links, tmp_path):
 
 def test_an_empty_cell_does_not_shift_its_row():
     table = source("gene\tlog2FoldChange\tpadj\nA\t\t0.01\nB\t-0.5\t0.4\n")
-    assert read_differential_genes(table).rows() == [("B", -0.5)]
+    assert read_differential_genes(table).rows() == [("B", -0.5, None)]

@@ -10,11 +10,11 @@ from scipy.optimize import minimize
 import epip
 from benchmarks import data
 from benchmarks.work import ROOT, WORKERS
+from epip.analysis.variants.assembly import checked_variants
 from epip.analysis.variants.genes import TERMS
-from epip.analysis.variants.study import checked_variants, study_variants
+from epip.analysis.variants.study import study_variants
 from epip.intervals.overlaps import overlaps_any
 from epip.io.output.atomic import write_json
-from epip.io.source import Source
 from epip.progress import Journal
 
 EQTLS, ASSIGNMENTS = TASKS = ("Distal LCL eQTLs", "Open Targets' assignments")
@@ -80,7 +80,9 @@ def candidates(task, models, folds):
 
     def of_fold(model, fold):
         own = known.filter(pl.col("chrom").is_in(fold))
-        found = checked_variants(Source.of(own.drop("true")), dataset, Journal("", quiet=True))
+        found = checked_variants(
+            dataset.also_reading("variants", own.drop("true")), Journal("", quiet=True)
+        )
         samples = (dataset.load(sample, quiet=True) for sample in dataset.samples)
         table = study_variants(dataset, model, samples, found).candidates()
         gene_id = pl.col("gene_id").str.replace(r"\..*", "")

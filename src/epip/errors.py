@@ -4,6 +4,7 @@ A message names an argument as Python spells it, in backticks: `max_distance`, o
 `labels="loops"`. The command line shows its own option in that place.
 """
 
+import sys
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib import import_module
@@ -29,13 +30,13 @@ def input_error(file: object, problem: str, remedy: str, line: int | None = None
     return EpipError(f"{where}: {problem}. {remedy}.")
 
 
-def unknown(kind: str, value: str, allowed: Iterable[str]) -> EpipError:
+def unknown(kind: str, value: str, allowed: Iterable[str], listed: bool = True) -> EpipError:
     """Name a bad choice, the nearest good one and, if they are few, all of them."""
     by_lowercase = {name.lower(): name for name in allowed}
     message = f"Unknown {kind} {shorten(value)}."
     if nearest := get_close_matches(value.lower()[:100], by_lowercase, n=1):
         message += f" Did you mean {by_lowercase[nearest[0]]}?"
-    if 0 < len(by_lowercase) <= 30:
+    if listed and 0 < len(by_lowercase) <= 30:
         message += f" Choose from: {', '.join(by_lowercase.values())}."
     return EpipError(message)
 
@@ -57,6 +58,11 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
+        if extra == "reads" and sys.platform == "win32":
+            raise EpipError(
+                f"{_PURPOSES[extra]} needs pysam, which does not run on Windows. Use WSL, or "
+                "give fragments as BED or coverage as bigWig."
+            ) from error
         raise EpipError(
             f"{_PURPOSES[extra]} needs {module.partition('.')[0]}, which comes with epip's "
             f"'{extra}' extra. Install epip again with it; in a clone, that is: "

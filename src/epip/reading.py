@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from epip.errors import some
+
 FROM_0, FROM_1 = "from 0", "from 1"
 _LINES_NAMED = 3
+_HEADINGS_NAMED = 12
 
 
 @dataclass
@@ -11,7 +14,12 @@ class Reading:
     format: str | None = None
     signal: str | None = None
     """The column that gave it."""
+    scale: str | None = None
     coordinates: str | None = None
+    unused: tuple[str, ...] = ()
+    """The headings of the columns that play no part."""
+    doubt: str | None = None
+    """Something that the file has, and that the user should know of."""
     odd_rows: dict[str, tuple[int, list[int]]] = field(default_factory=dict)
     """By what was odd and what was done: how many rows, and where the first are."""
 
@@ -25,15 +33,18 @@ class Reading:
 
     def facts(self) -> dict[str, str]:
         facts = {"format": self.format, "signal": self.signal, "coordinates": self.coordinates}
+        facts |= {"scale": self.scale, "unused": ", ".join(self.unused) or None}
         return {name: fact for name, fact in facts.items() if fact is not None}
 
     def describe(self) -> str:
         signal = f"; signal: {self.signal}" if self.signal else ""
+        signal += f", as {self.scale}" if self.scale else ""
         counted = f"; coordinates count {self.coordinates}" if self.coordinates else ""
-        return f"read as {self.format or 'a table'}{signal}{counted}"
+        unused = f"; unused: {some(self.unused, _HEADINGS_NAMED)}" if self.unused else ""
+        return f"read as {self.format or 'a table'}{signal}{counted}{unused}"
 
     def oddities(self, unit: str) -> list[str]:
-        return [
+        return [*filter(None, [self.doubt])] + [
             f"{count:,} {'row' if count == 1 else 'rows'} {what} ({unit} "
             + ", ".join(map(str, lines))
             + " and others" * (count > len(lines))

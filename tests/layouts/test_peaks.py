@@ -214,7 +214,9 @@ def test_the_run_and_its_record_say_how_each_file_was_read(run, write, tmp_path)
     assert "read as featureCounts; signal: bams/WT.bam; coordinates count from 1" in done.err
     record = json.loads((tmp_path / "o.tsv.provenance.json").read_text())
     facts = {"format": "featureCounts", "signal": "bams/WT.bam", "coordinates": "from 1"}
-    assert record["samples"]["sample"]["files"] == [{"file": str(peaks), **facts}]
+    assert record["samples"]["sample"]["files"] == [
+        {"file": str(peaks), **facts, "unused": "Geneid, Strand, Length"}
+    ]
     assert [record["inputs"][0][key] for key in ("format", "coordinates")] == ["BED", "from 0"]
 
 

@@ -10,9 +10,10 @@ from epip.analysis.comparing.supplied import Supplied
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
-from epip.io.output.destination import Output, path_beside
-from epip.io.output.links import Format
-from epip.io.source import Input, PathLike, Source
+from epip.io.output.atomic import together
+from epip.io.output.destination import Output
+from epip.io.output.links import Format, public
+from epip.io.source import Input, PathLike
 from epip.methods.loading import ModelChoice
 from epip.methods.model import Target
 from epip.plotting.comparison import comparison_figure
@@ -51,24 +52,27 @@ def compare(
     Returns:
         The links with their score in every condition, or the genes.
     """
-    call = ScoringCall.of("compare", model, dataset, inputs)
-    peaks, genes = (
-        None if table is None else Source.of(table)
-        for table in (differential_peaks, differential_genes)
+    call = ScoringCall.of(
+        "compare",
+        model,
+        dataset,
+        inputs,
+        differential_peaks=differential_peaks,
+        differential_genes=differential_genes,
     )
-    call = call.reading("differential peaks", peaks).reading("differential genes", genes)
+    peaks, genes = call.table("differential_peaks"), call.table("differential_genes")
     if up_in is not None and not (peaks or genes):
         log.warning("`up_in` is not used without `differential_peaks` or `differential_genes`")
     destination, picture = call.destination(output), call.destination(plot)
     if picture.path:
         image_format(picture.path)
     Format.choose(destination.path)
-    beside = call.destination(path_beside(destination.path, "genes"))
+    beside = destination.beside("genes")
     samples = call.load_samples()
     found = compare_samples(
         call.dataset,
         call.model,
-        conditions_of(call.dataset.samples, samples),
+        conditions_of(call.dataset, samples),
         by,
         Supplied(peaks, genes, up_in),
     )
@@ -76,13 +80,11 @@ def compare(
         {"by": found.score, "up_in": up_in}, (sample.journal for sample in samples)
     )
     record["comparison"] = found.experiment.journal.summary()
-    if picture.path:
-        with picture.open(lambda: record) as stream:
-            save_figure(comparison_figure(found.picture()), stream, image_format(picture.path))
-    if destination.path is None:
-        return destination.deliver(found.genes if per_gene else found.links, lambda: record)
-    tables = (
-        destination.deliver(found.links, lambda: record),
-        beside.deliver(found.genes, lambda: record),
-    )
-    return tables[per_gene]
+    chosen = found.genes if per_gene else found.links
+    with together():
+        if picture.path:
+            with picture.open(lambda: record) as stream:
+                save_figure(comparison_figure(found.picture()), stream, image_format(picture.path))
+        destination.deliver(found.links if beside else chosen, lambda: record)
+        beside.deliver(found.genes, lambda: record)
+    return public(chosen)

@@ -15,6 +15,7 @@ from epip.evaluation.cross_validation import cross_validate, scored_as_it_is
 from epip.evaluation.further_tests import FurtherTests, label_for_testing
 from epip.evaluation.splits import Split, SplitName
 from epip.evaluation.tables import outcomes_by_method, summarise
+from epip.io.output.atomic import together
 from epip.io.output.destination import Destination, Output, Record
 from epip.io.source import Input, PathLike, Source
 from epip.labels.labelling import TABLE, CutoffChoice, Labelling, LabelRule
@@ -131,8 +132,9 @@ def evaluate(
     options = {**protocol, "test_cutoffs": list(test_cutoffs), **labelling.options()}
     record = dataset.provenance("evaluate", options, opened.checksum if opened else None).record()
     record["samples"] = {pairs.name: pairs.sample.journal.summary() for pairs in labelled}
-    draw_curves(scored, names, lambda: record)
-    return destination.deliver(table, lambda: record)
+    with together():
+        draw_curves(scored, names, lambda: record)
+        return destination.deliver(table, lambda: record)
 
 
 def _external(dataset: Dataset, files: Mapping[str, Input]) -> dict[str, Source]:
@@ -140,7 +142,7 @@ def _external(dataset: Dataset, files: Mapping[str, Input]) -> dict[str, Source]
     for name in files:
         if name_key(name) not in known:
             raise unknown("sample in `external`", name, (s.name for s in dataset.samples))
-    return {name_key(name): Source.of(file) for name, file in files.items()}
+    return {name_key(name): Source.of(file, dataset.inputs.roles) for name, file in files.items()}
 
 
 def _curves_drawer(

@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 
 from epip.analysis.comparing.conditions import conditions_of
 from epip.analysis.loci import MAX_SAMPLES, LocusScorer, check_locus
-from epip.analysis.variants.study import checked_variants
+from epip.analysis.variants.assembly import checked_variants
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
 from epip.errors import EpipError
-from epip.io.source import Input, PathLike, Source
+from epip.io.source import Input, PathLike
 from epip.methods.loading import ModelChoice
 from epip.methods.model import Target
 from epip.plotting.figures import image_format, save_figure
@@ -27,6 +27,8 @@ def plot(
     output: None = None,
     score: Target | None = None,
     variants: Input | None = None,
+    variants_assembly: str | None = None,
+    chain: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -38,6 +40,8 @@ def plot(
     output: PathLike,
     score: Target | None = None,
     variants: Input | None = None,
+    variants_assembly: str | None = None,
+    chain: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -48,6 +52,8 @@ def plot(
     output: PathLike | None = None,
     score: Target | None = None,
     variants: Input | None = None,
+    variants_assembly: str | None = None,
+    chain: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -59,6 +65,8 @@ def plot(
         output: A file that ends in .png, .svg or .pdf.
         score: The score that the arcs show; `regulation` by default.
         variants: A file of variants to mark, as for `epip.variants`.
+        variants_assembly: The variants' assembly, where their file does not show it.
+        chain: A UCSC chain file that lifts them to the peaks' assembly.
         model: A `Model` or its file; by default, the shipped model.
         dataset: Inputs that were read before. Otherwise give `inputs`.
         **inputs: The fields of `epip.Inputs`.
@@ -66,8 +74,7 @@ def plot(
     Returns:
         The matplotlib figure or, with `output`, the links drawn.
     """
-    source = None if variants is None else Source.of(variants)
-    call = ScoringCall.of("plot", model, dataset, inputs).reading("variants", source)
+    call = ScoringCall.of("plot", model, dataset, inputs, variants=variants, chain=chain)
     destination = call.destination(output)
     form = image_format(destination.path) if destination.path else None
     if (count := len({s.condition or s.name for s in call.dataset.samples})) > MAX_SAMPLES:
@@ -75,11 +82,9 @@ def plot(
             f"{count} samples do not fit one plot. Choose up to {MAX_SAMPLES} with `cells`."
         )
     check_locus(call.dataset, locus)
-    marked = checked_variants(source, call.dataset, Journal("variants")) if source else None
+    marked = checked_variants(call.dataset, Journal("variants"), variants_assembly)
     samples = call.load_samples()
-    scorer = LocusScorer(
-        call.dataset, call.model, conditions_of(call.dataset.samples, samples), score
-    )
+    scorer = LocusScorer(call.dataset, call.model, conditions_of(call.dataset, samples), score)
     drawing, links = scorer.locus(locus, marked)
     figure, called = locus_figure(drawing), links[f"{drawing.score}_call"].sum()
     log.info(

@@ -10,11 +10,12 @@ from epip.analysis.loci import check_locus
 from epip.analysis.reporting.content import notable_genes, page_content
 from epip.analysis.reporting.data import page_data, page_tables
 from epip.analysis.reporting.links import page_links
-from epip.analysis.variants.study import checked_variants, study_variants
+from epip.analysis.variants.assembly import checked_variants
+from epip.analysis.variants.study import study_variants
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
-from epip.io.source import Input, PathLike, Source
+from epip.io.source import Input, PathLike
 from epip.methods.loading import ModelChoice
 from epip.methods.model import Target
 from epip.plotting.page import render_page
@@ -28,6 +29,8 @@ def report(
     title: str = "epip report",
     score: Target | None = None,
     variants: Input | None = None,
+    variants_assembly: str | None = None,
+    chain: Input | None = None,
     model: ModelChoice = None,
     dataset: Dataset | None = None,
     **inputs: Unpack[InputKeywords],
@@ -40,6 +43,8 @@ def report(
         title: The page's heading.
         score: The score that is drawn and compared; `regulation` by default.
         variants: A file of variants to add, as for `epip.variants`.
+        variants_assembly: The variants' assembly, where their file does not show it.
+        chain: A UCSC chain file that lifts them to the peaks' assembly.
         model: A `Model` or its file; by default, the shipped model.
         dataset: Inputs that were read before. Otherwise give `inputs`.
         **inputs: The fields of `epip.Inputs`.
@@ -47,20 +52,17 @@ def report(
     Returns:
         Each sample's called links, the best first, without genes' own promoters.
     """
-    source = None if variants is None else Source.of(variants)
-    call = ScoringCall.of("report", model, dataset, inputs, filters=True).reading(
-        "variants", source
+    call = ScoringCall.of(
+        "report", model, dataset, inputs, filters=True, variants=variants, chain=chain
     )
     dataset, destination = call.dataset, call.destination(output)
     chosen, journal = call.model.main_score(score), Journal("report")
     loci = [loci] if isinstance(loci, str) else list(loci)
     for locus in loci:
         check_locus(dataset, locus)
-    marked = checked_variants(source, dataset, journal) if source else None
+    marked = checked_variants(dataset, journal, variants_assembly)
     samples = call.load_samples()
-    links = page_links(
-        dataset, call.model, conditions_of(dataset.samples, samples), chosen, journal
-    )
+    links = page_links(dataset, call.model, conditions_of(dataset, samples), chosen, journal)
     study = study_variants(dataset, call.model, links.samples, marked) if marked else None
     journals = [journal, *(sample.journal for sample in (*samples, *links.samples))]
     journals += [links.comparison.experiment.journal] if links.comparison else []

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 import epip
-from epip.cli.options import Output, destination, option
+from epip.cli.options import Columns, Output, column_roles, destination, option
 
 
 def count(
@@ -31,10 +31,21 @@ def count(
             metavar="NAME",
         ),
     ] = None,
+    drop_duplicates: Annotated[
+        bool, option("Count a BAM's fragments with the same ends and cell once, marked or not.")
+    ] = False,
+    column: Columns = (),
     output: Output = None,
     threads: Annotated[int | None, option("Cores to use; by default, all.")] = None,
 ) -> None:
     """Count reads, fragments or cells on peaks, for predict and compare to read."""
     epip.count(
-        files, peaks=peaks, groups=groups, assay=assay, output=destination(output), threads=threads
+        files,
+        peaks=peaks,
+        groups=groups,
+        assay=assay,
+        drop_duplicates=drop_duplicates,
+        columns=column_roles(column),
+        output=destination(output),
+        threads=threads,
     )

@@ -40,6 +40,20 @@ ModelOutput = Annotated[str, _file("--output", "-o", help="The model file to wri
 MarkedVariants = Annotated[
     str | None, _file(help="Variants to show: a VCF, a BED file, or a GWAS or fine-mapping table.")
 ]
+VariantsAssembly = Annotated[
+    str | None, option("The variants' assembly, where their file does not show it.", metavar="NAME")
+]
+Chain = Annotated[
+    str | None, _file(help="A UCSC chain that lifts variants to the peaks' assembly.")
+]
+Columns = Annotated[
+    Sequence[str],
+    _option(
+        "--column",
+        help="Names a table's column, as in condition=group. ROLE= says that there is none.",
+        metavar="ROLE=HEADING",
+    ),
+]
 Seed = Annotated[int | None, option("Seeds every random choice.")]
 Target = Annotated[
     Literal["contact", "regulation"] | None,
@@ -70,6 +84,12 @@ def named_values(option_name: str, shape: str, items: list[str]) -> list[tuple[s
     return [(name, value) for name, _, value in split]
 
 
+def column_roles(items: Sequence[str]) -> dict[str, str] | None:
+    if wrong := [item for item in items if "=" not in item]:
+        raise EpipError(f"--column is {wrong[0]!r}. Write it as ROLE=HEADING, as in pip=PPA.")
+    return {role: heading for role, _, heading in (item.partition("=") for item in items)} or None
+
+
 def number_list(option_name: str, text: str | None) -> list[float]:
     try:
         return [float(part) for part in text.split(",")] if text else []
@@ -98,6 +118,7 @@ class InputOptions:
     """The heading or number of the signal's column. Several, with commas, are samples."""
     groups: Annotated[str | None, _option(group=_SAMPLES, metavar="FILE|COLUMN")] = None
     """For a matrix of cells: a column of their annotation, or a table headed barcode, group."""
+    column: Columns = field(default_factory=list)
     genes: Annotated[str | None, _file("--genes", "-g", group=_GENOME)] = None
     """The whole gene annotation: GTF, GFF3 or BED6. Human and mouse genes are built in."""
     gene_types: Annotated[str | None, _option(group=_GENOME, metavar="TYPE,...")] = None
@@ -138,7 +159,8 @@ class InputOptions:
     def keywords(self) -> dict[str, Any]:
         """The library's keywords. Call it before the library loads, and polars with it."""
         if self.threads is not None and self.threads > 0:
-            os.environ.setdefault("POLARS_MAX_THREADS", str(self.threads))
+            for name in ("POLARS_MAX_THREADS", "NUMBA_NUM_THREADS"):
+                os.environ.setdefault(name, str(self.threads))
         given = {option.name: getattr(self, option.name) for option in fields(self)}
         tracks: dict[str, list[str]] = {}
         for assay, file in named_values(
@@ -148,6 +170,7 @@ class InputOptions:
         switches = {
             name: not given.pop(f"no_{name}") for name in ("activity_filter", "assembly_check")
         }
+        given["columns"] = column_roles(given.pop("column"))
         return {**given, **switches, "tracks": tracks, "cells": ",".join(self.cells)}
 
 

@@ -1,7 +1,15 @@
 from typing import Annotated, Literal
 
 import epip
-from epip.cli.options import NO_INPUTS, InputOptions, MarkedVariants, ModelFile, option
+from epip.cli.options import (
+    NO_INPUTS,
+    Chain,
+    InputOptions,
+    MarkedVariants,
+    ModelFile,
+    VariantsAssembly,
+    option,
+)
 
 
 def plot(
@@ -15,9 +23,20 @@ def plot(
         option("The score that the arcs show; regulation by default."),
     ] = None,
     variants: MarkedVariants = None,
+    variants_assembly: VariantsAssembly = None,
+    chain: Chain = None,
     model: ModelFile = None,
     inputs: InputOptions = NO_INPUTS,
 ) -> None:
     """Draw a gene's or a region's links, peaks and genes."""
     keywords = inputs.keywords()
-    epip.plot(locus, output=output, score=score, variants=variants, model=model, **keywords)
+    epip.plot(
+        locus,
+        output=output,
+        score=score,
+        variants=variants,
+        variants_assembly=variants_assembly,
+        chain=chain,
+        model=model,
+        **keywords,
+    )

@@ -1,7 +1,15 @@
 from typing import Annotated, Literal
 
 import epip
-from epip.cli.options import NO_INPUTS, InputOptions, MarkedVariants, ModelFile, option
+from epip.cli.options import (
+    NO_INPUTS,
+    Chain,
+    InputOptions,
+    MarkedVariants,
+    ModelFile,
+    VariantsAssembly,
+    option,
+)
 
 
 def report(
@@ -17,6 +25,8 @@ def report(
         option("The score that is drawn and compared; regulation by default."),
     ] = None,
     variants: MarkedVariants = None,
+    variants_assembly: VariantsAssembly = None,
+    chain: Chain = None,
     model: ModelFile = None,
     inputs: InputOptions = NO_INPUTS,
 ) -> None:
@@ -28,6 +38,8 @@ def report(
         title=title,
         score=score,
         variants=variants,
+        variants_assembly=variants_assembly,
+        chain=chain,
         model=model,
         **keywords,
     )

@@ -1,7 +1,16 @@
 from typing import Annotated
 
 import epip
-from epip.cli.options import NO_INPUTS, InputOptions, ModelFile, Output, destination, option
+from epip.cli.options import (
+    NO_INPUTS,
+    Chain,
+    InputOptions,
+    ModelFile,
+    Output,
+    VariantsAssembly,
+    destination,
+    option,
+)
 
 
 def variants(
@@ -22,6 +31,8 @@ def variants(
         bool, option("Print the genes of each credible set. With -o, all three tables are written.")
     ] = False,
     per_sample: Annotated[bool, option("Print each sample's enrichment.")] = False,
+    variants_assembly: VariantsAssembly = None,
+    chain: Chain = None,
     model: ModelFile = None,
     inputs: InputOptions = NO_INPUTS,
 ) -> None:
@@ -33,6 +44,9 @@ def variants(
         all_pairs=all_pairs,
         per_gene=per_gene,
         per_sample=per_sample,
+        variants_assembly=variants_assembly,
+        chain=chain,
+        stream=True,
         model=model,
         **keywords,
     )

@@ -12,7 +12,7 @@ from epip.dataset.inputs import Choices, InputKeywords, Inputs
 from epip.dataset.reference import built_in_sources, read_reference
 from epip.dataset.samples import chosen_samples, find_samples
 from epip.errors import EpipError, some
-from epip.execution.workers import Workers, available_cores, bind_polars
+from epip.execution.workers import Workers, available_cores, bind_libraries
 from epip.genome.assemblies import standard_name
 from epip.genome.gene_types import ALL, of_types
 from epip.genome.reference import Reference
@@ -21,7 +21,8 @@ from epip.io.formats.pair_table import PairTable, read_pair_table
 from epip.io.formats.regions import read_region_columns, read_regions
 from epip.io.output.destination import Destination, Output
 from epip.io.provenance import Provenance
-from epip.io.source import Source
+from epip.io.source import Input, Source
+from epip.io.tables.choices import check_headings
 from epip.progress import Journal, log
 from epip.samples import catalogue
 from epip.samples.assays import ROLES
@@ -91,6 +92,7 @@ class Dataset:
 
     def using(self, command: str, used: Collection[str]) -> "Dataset":
         """Read only these roles of files, and warn once of whatever else was given."""
+        check_headings(self.inputs.roles, (source for _, source in self.sources()))
         unused = [f"`{name}`" for name in self.inputs.given() if name in {*_OPTIONAL} - {*used}]
         owners = defaultdict(list)
         for sample in self.samples:
@@ -136,8 +138,11 @@ class Dataset:
     def with_samples(self, samples: Iterable[Sample]) -> "Dataset":
         return self._with(samples=tuple(samples))
 
-    def also_reading(self, role: str, source: Source) -> "Dataset":
-        return self._with(_files={**self._files, role: source})
+    def also_reading(self, role: str, given: Input) -> "Dataset":
+        return self._with(_files={**self._files, role: Source.of(given, self.inputs.roles)})
+
+    def file(self, role: str) -> Source | None:
+        return self._files.get(role)
 
     def enhancer_columns(self) -> pl.DataFrame | None:
         """Every column of the argument `enhancers`."""
@@ -168,6 +173,7 @@ class Dataset:
         names = [sample.name for sample in samples or self.samples]
         settings = {name: getattr(self.inputs, name) for name in _SETTINGS}
         settings |= {"assembly": self.reference.assembly_name, "gene_types": self.inputs.types}
+        settings |= {"columns": dict(self.inputs.roles.headings)} if self.inputs.roles else {}
         if (
             isinstance(groups := self.inputs.groups, str | list | tuple)
             and "groups" not in self._files
@@ -183,9 +189,9 @@ class Dataset:
 
     def _read_shared(self, inputs: Inputs) -> None:
         if inputs.threads is not None:
-            bind_polars(inputs.threads)
+            bind_libraries(inputs.threads)
         files = _sources(inputs, _FILES)
-        grouping = Grouping.of(inputs.groups)
+        grouping = Grouping.of(inputs.groups, inputs.roles)
         samples = find_samples(inputs, files.get("samples"), grouping)
         files |= {"groups": grouping.table} if grouping.table else {}
         if any(sample.is_built_in for sample in samples):
@@ -223,7 +229,7 @@ class Dataset:
             if inputs.assembly_check:
                 check_release(files["pairs"], self.pairs.pairs.unique(PLACE), self.reference)
         for role, source in files.items():
-            if role != "samples":
+            if role != "samples" or source.reading.unused:
                 Journal(role).read(source)
 
     def _choosing(self, keywords: Mapping[str, Any]) -> "Dataset":
@@ -239,6 +245,8 @@ class Dataset:
         files = _sources(inputs, places) if replaces_places else {}
         chosen._files = {**chosen._files, **files}
         chosen._set_choices(inputs, files)
+        if replaces_places:  # Reads and coverage may have been measured at the earlier enhancers.
+            chosen._held = {n: held for n, held in self._held.items() if not held.is_measured}
         return chosen
 
     def _with(self, **changes: object) -> "Dataset":
@@ -249,4 +257,4 @@ class Dataset:
 
 def _sources(inputs: Inputs, roles: Iterable[str]) -> dict[str, Source]:
     given = {role: getattr(inputs, role) for role in roles}
-    return {role: Source.of(file) for role, file in given.items() if file is not None}
+    return {role: Source.of(file, inputs.roles) for role, file in given.items() if file is not None}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeAlias, TypedDict
 
 from epip.errors import EpipError, unknown
+from epip.io.roles import ColumnRoles
 from epip.io.source import Input
 from epip.pairs import MAX_DISTANCE
 from epip.samples.grouping import GroupChoice
@@ -26,6 +27,7 @@ class Choices(TypedDict, total=False):
     activity_filter: bool
     threads: int | None
     scheduler: str | None
+    columns: Mapping[str, str | None] | None
 
 
 class InputKeywords(Choices, total=False):
@@ -94,6 +96,8 @@ class Inputs:
     """The heading or number of the signal's column. Several, with commas, are samples."""
     groups: GroupChoice = None
     """For a matrix of cells: a column of their annotation, or a table headed barcode, group."""
+    columns: Mapping[str, str | None] | None = None
+    """Headings by role, as in `{"pip": "PPA"}`, for any table. None says that no column has it."""
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Inputs":
@@ -108,6 +112,10 @@ class Inputs:
     def names(self) -> list[str]:
         """Those of `cells`."""
         return _listed(self.cells)
+
+    @property
+    def roles(self) -> ColumnRoles:
+        return ColumnRoles.of(self.columns)
 
     @property
     def types(self) -> list[str] | None:

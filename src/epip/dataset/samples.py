@@ -18,10 +18,11 @@ from epip.samples.sheet import is_sheet, read_folder, read_sheet
 
 def find_samples(inputs: Inputs, sheet: Source | None, grouping: Grouping) -> list[Sample]:
     names = list({name_key(name): name for name in inputs.names}.values())
+    signal = inputs.signal_column or inputs.roles.get("signal") or None
     files = [
         (parse_role(role), source)
         for role, given in (inputs.tracks or {}).items()
-        for source in sources_of(given)
+        for source in sources_of(given, inputs.roles)
     ]
     if sheet is not None and (is_cell_matrix(sheet) or not is_sheet(sheet)):
         files = [("ATAC", sheet)]
@@ -34,20 +35,16 @@ def find_samples(inputs: Inputs, sheet: Source | None, grouping: Grouping) -> li
         samples = cell_samples(files, grouping)
         return chosen_samples(samples, names) if grouping else _renamed(samples[0], names)
     if files:
-        return _from_tracks(files, names, inputs.signal_column, is_table=sheet is not None)
+        return _from_tracks(files, names, signal, is_table=sheet is not None)
     samples = (
         _from_folder(inputs, names) if sheet is None else chosen_samples(read_sheet(sheet), names)
     )
-    return (
-        samples
-        if inputs.signal_column is None
-        else with_signal_column(samples, inputs.signal_column)
-    )
+    return samples if signal is None else with_signal_column(samples, signal)
 
 
 def _from_folder(inputs: Inputs, names: list[str]) -> list[Sample]:
     """Or from the catalogue."""
-    found = [] if inputs.folder is None else read_folder(Source.of(inputs.folder))
+    found = [] if inputs.folder is None else read_folder(Source.of(inputs.folder, inputs.roles))
     if not names and not found:
         if inputs.enhancers is None and inputs.pairs is None:
             raise EpipError(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+import numba
 import polars as pl
 
 from epip.errors import EpipError, import_extra
@@ -28,13 +29,15 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def bind_polars(threads: int) -> None:
-    """polars has one pool for the process, and sizes it when it first has work."""
+def bind_libraries(threads: int) -> None:
+    """polars and numba each have one pool for the process, sized when it first has work."""
     if threads < 1:
         raise EpipError(f"`threads` is {threads}. Give 1 or more.")
     if threads < int(os.environ.get(_POLARS_THREADS) or threads + 1):
         os.environ[_POLARS_THREADS] = str(threads)
         pl.Config.reload_env_vars()
+    if threads < numba.config.NUMBA_NUM_THREADS:  # type: ignore[attr-defined]
+        numba.set_num_threads(threads)
     if pl.thread_pool_size() > threads:
         log.info(
             "polars has started %d threads already. To have fewer, set %s before Python starts",
@@ -44,7 +47,7 @@ def bind_polars(threads: int) -> None:
 
 
 def _bind_worker(dask_worker: Any) -> None:
-    bind_polars(dask_worker.state.nthreads)
+    bind_libraries(dask_worker.state.nthreads)
 
 
 @dataclass(frozen=True)

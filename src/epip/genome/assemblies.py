@@ -11,7 +11,14 @@ import polars as pl
 from epip.errors import EpipError, input_error
 
 SAME_ASSEMBLY = "Give every file on one assembly, lifting over where needed"
-_ALIASES = {"grch37": "hg19", "b37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}
+_ALIASES = {
+    "grch37": "hg19",
+    "b37": "hg19",
+    "grch38": "hg38",
+    "b38": "hg38",
+    "grcm38": "mm10",
+    "grcm39": "mm39",
+}
 _COMMON = ("hg19", "hg38", "hs1", "mm9", "mm10", "mm39")
 # Peak callers extend reads past the last base, and mitochondria differ between releases.
 _OVERHANG = 1_000

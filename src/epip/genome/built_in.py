@@ -39,6 +39,12 @@ def common_sites(assembly: str) -> pl.DataFrame | None:
 
 
 @cache
+def known_variants(assembly: str) -> pl.DataFrame:
+    """`chrom position`, counting from 0: common human variants that have been fine-mapped."""
+    return _table(f"{assembly}.variants")
+
+
+@cache
 def artefact_regions(assembly: str) -> pl.DataFrame:
     return _table(f"{assembly}.artefacts")
 

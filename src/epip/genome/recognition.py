@@ -1,7 +1,7 @@
 """Tell which of the built-in assemblies some peaks or genes are on."""
 
 from collections.abc import Mapping
-from math import sqrt
+from math import lgamma, log, sqrt
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from epip.genome.built_in import (
     built_in_genes,
     built_in_motifs,
     common_sites,
+    known_variants,
 )
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, pileup
 from epip.intervals.overlaps import PLACE, overlaps_any
@@ -32,6 +33,9 @@ _SIGMAS_APART = 4
 _WIDEST_TELLING = 20_000
 _ENOUGH = 30_000
 _ELSEWHERE = 250_000
+# Three times what it is for a random base, as variants of any study gather in the same regions.
+_CHANCE_OF_A_KNOWN_VARIANT = 4e-4
+_MOST_DOUBT = 1e-6
 
 
 def assembly_of_peaks(peaks: pl.DataFrame, at_motifs: bool = False) -> str | None:
@@ -84,6 +88,20 @@ def assembly_of_sizes(sizes: Mapping[str, int]) -> str | None:
         if any(known.get(chrom) == size for chrom, size in sizes.items() if chrom != "chrM"):
             return name
     return None
+
+
+def assembly_of_variants(variants: pl.DataFrame) -> str | None:
+    """The human one at whose known variants these lie far more often than chance would have it."""
+    hits = {}
+    for name in HUMAN:
+        # Some files that look like BED count from 1.
+        known = known_variants(name).select("chrom", start="position", end=pl.col("position") + 2)
+        starts = variants.select("chrom", "start", end=pl.col("start") + 1)
+        hits[name] = int(overlaps_any(known, starts).sum())
+    other, best = sorted(hits, key=hits.__getitem__)
+    chance = max(_CHANCE_OF_A_KNOWN_VARIANT * min(len(variants), 3e7), _LEAD * hits[other], 1e-9)
+    log_poisson = hits[best] * log(chance) - lgamma(hits[best] + 1) - chance
+    return best if hits[best] > chance and log_poisson < log(_MOST_DOUBT) else None
 
 
 def likelier_release(regions: pl.DataFrame, name: str) -> str | None:

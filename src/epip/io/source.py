@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from epip.errors import EpipError, input_error
+from epip.io.roles import NO_ROLES, ColumnRoles
 from epip.reading import Reading
 
 
@@ -57,11 +58,14 @@ class Source:
     """The heading of the signal, in a table that several samples share."""
     columns: tuple[str, ...] = ()
     """All the headings that are read from that table."""
+    roles: ColumnRoles = NO_ROLES
     reading: Reading = field(default_factory=Reading, repr=False, compare=False)
     """Its reader fills this in."""
 
     @classmethod
-    def of(cls, given: "Input") -> "Source":
+    def of(cls, given: "Input", roles: ColumnRoles = NO_ROLES) -> "Source":
+        if roles:
+            return replace(cls.of(given), roles=roles)
         if isinstance(given, Source):
             return given
         if isinstance(given, pl.DataFrame):
@@ -102,7 +106,7 @@ class Source:
     def beside(self, typed_path: str) -> "Source":
         """The file that this sheet names. One typed on Windows has backslashes."""
         folder = Path() if self.path is None else Path(self.name).parent
-        return Source.of(folder / as_path(typed_path.replace("\\", "/")))
+        return Source.of(folder / as_path(typed_path.replace("\\", "/")), self.roles)
 
     @property
     def is_folder(self) -> bool:
@@ -141,6 +145,9 @@ class Source:
         except (EpipError, KeyboardInterrupt):
             raise
         except failures as error:
+            if isinstance(error, BlockingIOError):
+                problem = "it is open in another program, which may be writing it"
+                raise input_error(self, problem, "Close it there, or give a copy") from error
             detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
             problem = f"damaged or incomplete {kind} ({detail})"
             raise input_error(self, problem, "Download or write it again") from error
@@ -164,10 +171,10 @@ class Source:
 Input: TypeAlias = PathLike | pl.DataFrame | PandasFrame | AnnotatedCells | Source
 
 
-def sources_of(given: Input | Sequence[Input]) -> list[Source]:
+def sources_of(given: Input | Sequence[Input], roles: ColumnRoles = NO_ROLES) -> list[Source]:
     if isinstance(given, Sequence) and not isinstance(given, str):
-        return [Source.of(file) for file in given]
-    return [Source.of(given)]
+        return [Source.of(file, roles) for file in given]
+    return [Source.of(given, roles)]
 
 
 def _cells_digest(cells: Any) -> str:

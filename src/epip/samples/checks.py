@@ -1,12 +1,11 @@
 """Refuse files that do not belong to the genes' genome, before any long work."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from epip.errors import input_error
-from epip.genome.assemblies import SAME_ASSEMBLY, Assembly, standard_name
+from epip.genome.assemblies import SAME_ASSEMBLY, Assembly
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, Pileup, pileup
 from epip.genome.recognition import assembly_of_sizes, likelier_release
 from epip.genome.reference import Reference
@@ -79,21 +78,6 @@ def check_release(source: object, regions: pl.DataFrame, reference: Reference) -
     if (name := reference.assembly_name) and (other := likelier_release(regions, name)):
         problem = f"its regions lie at the known sites of {other}, and not those of {name}"
         raise input_error(source, problem, f"{SAME_ASSEMBLY}, {_OVERRIDE}")
-
-
-def check_stated_genome(
-    source: Source, named: str | None, sizes: Mapping[str, int], reference: Reference
-) -> None:
-    """For a file whose header names its assembly, or gives its chromosomes' lengths."""
-    stated = assembly_of_sizes(sizes) or (named and standard_name(named))
-    if stated and reference.assembly_name not in (None, stated):
-        spelled = (
-            f"{named} ({stated})" if named and standard_name(named) == stated != named else stated
-        )
-        problem = f"its header says {spelled}, but the other files are on {reference.assembly_name}"
-        raise input_error(source, problem, SAME_ASSEMBLY)
-    if reference.assembly is not None:
-        reference.assembly.check_sizes(source, sizes)
 
 
 def check_reads(source: Source, peaks_file: Source, peaks: pl.DataFrame) -> None:

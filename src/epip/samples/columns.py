@@ -77,6 +77,7 @@ def with_signal_column(samples: Sequence[Sample], name: str) -> list[Sample]:
                 for role, files in sample.files.items()
             },
             batches={chosen(source): batch for source, batch in sample.batches.items()},
+            size_factors={chosen(source): size for source, size in sample.size_factors.items()},
         )
         for sample in samples
     ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from epip.arrays import Floats, Ints
 from epip.errors import EpipError, input_error, some
 from epip.intervals.chromosomes import in_order
 from epip.intervals.overlaps import overlapping_rows
+from epip.io.formats.alignments import ANY_READS, ReadRules
 from epip.io.formats.cell_matrices import CellMatrix, is_cell_matrix, open_cell_matrices
 from epip.io.formats.coverage import read_fragments
 from epip.io.formats.headings import SIGNALS, Meaning, meaning
@@ -20,6 +22,7 @@ from epip.io.tables.cells import BED3
 from epip.io.tables.layout import header_key
 from epip.io.tables.table import Table
 from epip.progress import Journal, tracked
+from epip.samples.barcodes import NEEDS_FILE
 from epip.samples.grouping import Group, Grouping, short_name
 from epip.samples.measuring import Regions, checked, holds_coverage, mean_coverage
 from epip.samples.sample import name_key
@@ -29,6 +32,7 @@ MAX_CELLS = 200_000_000
 # Under these, chance decides which peaks look open, and which genes look silent.
 _FEWEST_READS_A_PEAK = 5
 _FEWEST_READS_A_GENE = 10
+_SAME_RUN = 0.5
 _RESERVED = {*map(header_key, SIGNALS), *(key for column in BED3 for key in column.keys)}
 
 
@@ -41,6 +45,8 @@ class Counts:
     """`gene`, then the same columns."""
     with_expression: list[str]
     """The columns whose RNA is deep enough to show which genes are silent."""
+    outside: dict[str, int]
+    """Each column's reads on no peak, where reads were counted."""
 
 
 def count_files(
@@ -48,17 +54,17 @@ def count_files(
     peaks: pl.DataFrame | None,
     grouping: Grouping,
     journal: Journal,
-    is_atac: bool | None = None,
+    reads: ReadRules = ANY_READS,
 ) -> Counts:
     """Without `peaks`, the rows are those of the matrices."""
-    tally, names = _Tally(peaks, grouping, journal), _file_names(sources)
+    tally, names = _Tally(peaks, grouping, journal, reads), _file_names(sources)
     # Matrices go first: their peaks and their annotation serve the other files.
     ordered = sorted(sources, key=lambda source: not is_cell_matrix(source))
     for source in tracked(ordered, "counting", len(ordered)):
         if is_cell_matrix(source):
             tally.add_matrices(source, names[source])
         else:
-            tally.add_reads(source, names[source], is_atac)
+            tally.add_reads(source, names[source])
         journal.read(source)
     order = None if grouping else [Group(names[source]) for source in sources]
     return tally.result(order)
@@ -69,13 +75,15 @@ class _Tally:
     peaks: pl.DataFrame | None
     grouping: Grouping
     journal: Journal
+    reads: ReadRules
     _columns: dict[int, Floats] = field(default_factory=dict)
     _genes: list[pl.DataFrame] = field(default_factory=list)
     _not_reads: set[int] = field(default_factory=set)
     _is_lent: bool = False
-    _barcodes: set[str] = field(default_factory=set)
+    _claims: dict[Source, pl.DataFrame] = field(default_factory=dict)
+    _outside: Counter[int] = field(default_factory=Counter)
 
-    def add_reads(self, source: Source, name: str, is_atac: bool | None) -> None:
+    def add_reads(self, source: Source, name: str) -> None:
         if self.peaks is None:
             raise input_error(source, "reads have no peaks of their own", "Give them with `peaks`")
         if holds_coverage(source):
@@ -84,31 +92,40 @@ class _Tally:
             self._not_reads.add(number := self.grouping.number(Group(name)))
             self._add(mean_coverage(source, self.peaks)[:, None], [number])
             return
-        known = self.grouping.barcodes(source) if self.grouping else None
-        numbers = list(self.grouping.numbers.values())
-        if known is None:
+        blocks = read_fragments(source, self.reads, barcodes=bool(self.grouping))
+        first, known = next(blocks), None
+        if self.grouping:
+            known = self.grouping.barcodes(source, first["barcode"])
+            numbers = list(self.grouping.numbers.values())
+        else:
             numbers = [self.grouping.number(Group(name))]
         regions, totals = Regions(self.peaks), _zeros(len(self.peaks), len(numbers))
+        outside, by_cell = np.zeros(len(numbers)), np.zeros(len(known.names) if known else 0)
         reads, listed, example = 0, 0, None
-        is_seen = np.zeros(len(known.numbers) - 1 if known else 0, bool)
-        for block in read_fragments(source, is_atac, barcodes=known is not None):
+        for block in chain([first], blocks):
             reads += len(block)
             column: Ints = np.zeros(len(block), np.int64)
             if known is not None:
                 example = example or next(iter(block["barcode"].drop_nulls()), None)
                 cells = known.rows(block["barcode"])
                 block, cells = block.filter(cells >= 0), cells[cells >= 0]
-                column, is_seen[cells] = known.numbers[cells], True
+                column = known.numbers[cells]
+                by_cell += np.bincount(cells, minlength=len(by_cell))
             listed += len(block)
+            # Mitochondrial reads are no background of the genome's.
+            is_outside = (block["chrom"] != "chrM").to_numpy(writable=True)
             for region, row, _ in regions.overlaps(block):
                 np.add.at(totals.reshape(-1), region * len(numbers) + column[row], 1.0)
+                is_outside[row] = False
+            outside += np.bincount(column[is_outside], minlength=len(numbers))
         if known is not None:
             if not listed:
                 raise known.not_in(source, example)
             self.journal.kept("fragments", reads, listed, "of cells in no group")
-            self._note_shared(source, set(known.names.filter(is_seen)))
+            self._check_one_run(source, known.cells, by_cell)
         source.reading.signal = "reads or fragments on each peak"
         self._add(checked(source, totals), numbers)
+        self._outside.update(dict(zip(numbers, map(int, outside), strict=True)))
 
     def add_matrices(self, source: Source, name: str) -> None:
         with open_cell_matrices(source) as (matrices, annotations):
@@ -118,7 +135,9 @@ class _Tally:
                 raise input_error(source, "no peaks or genes in it", "Name peaks like chr1:100-600")
             for matrix in useful:
                 if self.grouping:
-                    group = self.grouping.of_cells(source, matrix.cells)
+                    group, cells = self.grouping.of_cells(source, matrix.cells)
+                    if len(cells) and "peak" in matrix.features["kind"]:
+                        self._check_one_run(source, cells, np.ones(len(cells)))
                     self.journal.kept("cells", len(group), int(np.sum(group >= 0)), "in no group")
                 else:
                     group = np.full(len(matrix.cells), self.grouping.number(Group(name)))
@@ -149,7 +168,10 @@ class _Tally:
                 f"{least:,}: {some(shallow)}" + ". Consider merging groups" * bool(self.grouping)
             )
         table = self.peaks.hstack([_column(name, values) for name, values in columns.items()])
-        return Counts(table, groups, *self._expression(groups))
+        outside = {
+            n: self._outside[numbers[g]] for n, g in groups.items() if numbers[g] in self._outside
+        }
+        return Counts(table, groups, *self._expression(groups), outside)
 
     def _add_matrix(self, source: Source, matrix: CellMatrix, group: Ints) -> None:
         numbers = list(self.grouping.numbers.values())
@@ -188,16 +210,25 @@ class _Tally:
                 values + self._columns[number] if number in self._columns else values
             )
 
-    def _note_shared(self, source: Source, seen: set[str]) -> None:
-        """10x draws every run's barcodes from one list."""
-        if self.grouping.is_by_file:
-            return
-        if shared := len(seen & self._barcodes):
+    def _check_one_run(self, source: Source, cells: Ints, amounts: Floats) -> None:
+        """Files that claim the same listed cells must be parts of one run, and so share most."""
+        shares = pl.DataFrame({"cell": cells, "share": amounts / amounts.sum()}).filter(amounts > 0)
+        for other, theirs in self._claims.items():
+            both = shares.join(theirs, on="cell")
+            if both.is_empty():
+                continue
+            if both.select(pl.min_horizontal("share", "share_right").sum()).item() < _SAME_RUN:
+                problem = (
+                    f"{len(both):,} of its listed barcodes are in {other} too, though the two are "
+                    "different runs"
+                )
+                raise input_error(source, problem, NEEDS_FILE)
             self.journal.warn(
-                f"{shared:,} barcodes of {source} are in an earlier file too, and count as the "
+                f"{len(both):,} barcodes of {source} are in an earlier file too, and count as the "
                 "same cells. If the files are different runs, give the groups a column `file`"
             )
-        self._barcodes.update(seen)
+            break
+        self._claims[source] = shares
 
     def _expression(self, groups: dict[str, Group]) -> tuple[pl.DataFrame | None, list[str]]:
         if not self._genes:

@@ -13,10 +13,12 @@ import polars as pl
 from epip.arrays import Ints
 from epip.errors import EpipError, input_error, shorten, unknown
 from epip.io.formats.groups import read_groups
+from epip.io.roles import NO_ROLES, ColumnRoles
 from epip.io.source import Input, Source, as_path
 from epip.io.tables.cells import is_missing
 from epip.io.tables.layout import header_key
 from epip.io.tables.table import MAX_COLUMNS
+from epip.samples.barcodes import Barcodes
 
 GroupChoice: TypeAlias = Input | Sequence[str] | None
 """A table of barcodes and groups; or a column of the cells' annotation, or two."""
@@ -34,25 +36,6 @@ class Group(NamedTuple):
     donor: str | None = None
 
 
-@dataclass(frozen=True)
-class Barcodes:
-    names: pl.Series
-    numbers: Ints
-    """Each one's group, and last -1, for a barcode that is not listed."""
-
-    def rows(self, barcodes: pl.Series) -> Ints:
-        known = self.names.to_frame("barcode").with_row_index("row")
-        found = barcodes.to_frame("barcode").join(known, "barcode", "left", maintain_order="left")
-        return found["row"].cast(pl.Int64).fill_null(-1).to_numpy()
-
-    def not_in(self, source: Source, example: str | None) -> EpipError:
-        if example is None:
-            return input_error(source, "its reads have no cell barcodes", "Leave out `groups`")
-        theirs = shorten(next(iter(self.names), None))
-        problem = f"none of its barcodes, such as {shorten(example)}, is in the groups"
-        return input_error(source, problem, f"Spell them alike; the groups have {theirs}")
-
-
 @dataclass
 class Grouping:
     table: Source | None = None
@@ -62,7 +45,7 @@ class Grouping:
     _listed: pl.DataFrame | None = None
 
     @classmethod
-    def of(cls, given: GroupChoice) -> "Grouping":
+    def of(cls, given: GroupChoice, roles: ColumnRoles = NO_ROLES) -> "Grouping":
         if given is None:
             return cls()
         if isinstance(given, str) and given != "-":
@@ -70,7 +53,7 @@ class Grouping:
             if not looks_like_a_file and not os.path.isfile(as_path(given)):  # noqa: PTH113 - Path's raises on an overlong name
                 given = given.split(",")
         if isinstance(given, str) or not isinstance(given, Sequence):
-            source = Source.of(given)
+            source = Source.of(given, roles)
             return cls(source, _listed=read_groups(source))
         if not 1 <= len(given) <= 2:
             raise EpipError("`groups` names one column, or two: the group and the donor.")
@@ -97,35 +80,32 @@ class Grouping:
                 "column of the cells' annotation", next(missing, self.headings[-1]), known
             )
 
-    def of_cells(self, source: Source, cells: pl.DataFrame) -> Ints:
-        """For each row of a matrix's table of cells, its group's number, or -1."""
+    def of_cells(self, source: Source, cells: pl.DataFrame) -> tuple[Ints, Ints]:
+        """Each of a matrix's cells' group, or -1; and the listed rows that it took."""
         if (own := self._annotated(cells)) is not None:
-            return self._numbered(own).fill_null(-1).to_numpy()
-        barcodes, known = cells.to_series(), self.barcodes(source)
-        numbers = known.numbers[known.rows(barcodes)]
+            return self._numbered(own).fill_null(-1).to_numpy(), np.zeros(0, np.int64)
+        known = self.barcodes(source, barcodes := cells.to_series())
+        numbers = known.numbers[rows := known.rows(barcodes)]
         if np.all(numbers < 0):
             raise known.not_in(source, barcodes[0])
-        return numbers
+        return numbers, known.cells[rows[rows >= 0]]
 
-    def barcodes(self, source: Source) -> Barcodes:
-        """Those of this file's cells, under each spelling."""
+    def barcodes(self, source: Source, seen: pl.Series) -> Barcodes:
+        """The listed cells of a file, which has `seen` among its barcodes."""
         if self._listed is None:
             raise self._needs_a_table()
-        listed, name = self._listed, short_name(source)
+        listed, name = self._listed.with_row_index("cell"), short_name(source)
         if self.is_by_file:
-            spellings = {source.name, PurePath(source.name).name, name}
-            listed = listed.filter(pl.col("file").is_in(spellings))
-            if listed.is_empty():
+            files = listed["file"].drop_nulls().unique()
+            own = [f for f in files if f == source.name] or [
+                f for f in files if f == PurePath(source.name).name or short_name(Source(f)) == name
+            ]
+            if not own:
                 problem = f"no row of {self.table} has it under `file`"
                 raise input_error(source, problem, f"Write {shorten(name)} there")
-        # Seurat and ArchR put the run's name in front, and some tools drop 10x's -1.
-        barcode = pl.col("barcode")
-        bare = barcode.str.replace(f"^{pl.escape_regex(name)}[_#:]", "")
-        forms = (barcode, bare, bare.str.strip_suffix("-1"), bare + "-1")
-        numbered = listed.with_columns(number=self._numbered(listed)).drop_nulls("number")
-        spelled = pl.concat(numbered.select(form, "number") for form in forms)
-        spelled = spelled.unique("barcode", keep="first", maintain_order=True)
-        return Barcodes(spelled["barcode"], np.append(spelled["number"], -1))
+            listed = listed.filter(pl.col("file").is_in(own))
+        numbered = listed.with_columns(number=self._numbered(listed))
+        return Barcodes.of(source, name, seen, numbered, self.is_by_file)
 
     def number(self, group: Group) -> int:
         if group not in self.numbers and len(self.numbers) >= _MOST_GROUPS:
@@ -135,7 +115,9 @@ class Grouping:
         return self.numbers.setdefault(group, len(self.numbers))
 
     def _numbered(self, cells: pl.DataFrame) -> pl.Series:
-        is_named = ~is_missing(cells["group"])
+        is_named = ~is_missing(cells["group"]) | cells["group"].str.to_lowercase().eq_missing(
+            "none"
+        )
         if cells["donor"].count():
             is_named &= cells["donor"].is_not_null()
         groups = cells.filter(is_named).select("group", "donor").unique(maintain_order=True)

@@ -55,6 +55,12 @@ class LoadedSample:
     contacts: tuple[Source, ...] | None = None
     """Matrices stay on disk, and are read a chromosome at a time."""
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether it has only reads or coverage for some assay."""
+        counted = {file.assay for file in self.quality if file.peaks is not None}
+        return any(file.assay not in counted for file in self.quality)
+
     def derived(self, key: Hashable, build: Callable[[], T]) -> T:
         """What a method makes of this sample, such as ranked tracks, made once."""
         if key not in self._derived:

@@ -11,7 +11,7 @@ from epip.arrays import Floats, Ints
 from epip.errors import input_error
 from epip.intervals.overlaps import Intervals, by_chromosome
 from epip.io.formats import bigfiles
-from epip.io.formats.alignments import alignment_format
+from epip.io.formats.alignments import ReadRules, alignment_format
 from epip.io.formats.coverage import BIGWIG, may_be_steps, read_fragments, read_steps
 from epip.io.formats.regions import RegionTable
 from epip.io.source import Source
@@ -61,7 +61,9 @@ def mean_coverage(source: Source, regions: pl.DataFrame, is_atac: bool | None = 
         source.reading.format = BIGWIG
         return checked(source, bigfiles.mean_signal(source, regions))
     places, totals = Regions(regions), np.zeros(len(regions))
-    for block in read_steps(source) if holds_coverage(source) else read_fragments(source, is_atac):
+    for block in (
+        read_steps(source) if holds_coverage(source) else read_fragments(source, ReadRules(is_atac))
+    ):
         values = block["value"].to_numpy() if "value" in block else np.ones(len(block))
         for region, row, bases in places.overlaps(block):
             np.add.at(totals, region, bases * values[row])

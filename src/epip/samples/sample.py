@@ -22,6 +22,10 @@ class Sample:
     """Samples of one condition are replicates."""
     batches: Mapping[Source, str] = field(default_factory=dict)
     """The donor or day of each file, for paired designs."""
+    size_factors: Mapping[Source, float] = field(default_factory=dict)
+    """What each file's counts are to be divided by."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What the sheet's unused columns say of it, by heading."""
     is_built_in: bool = False
     stand_in: str | None = None
     """The mark whose files are filed under H3K27ac, if the sample has none of that."""

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from epip.errors import EpipError, input_error, shorten
 from epip.io.formats.regions import RegionTable
 from epip.io.source import Source, as_path
+from epip.io.tables.cells import numbers
 from epip.io.tables.layout import Column
 from epip.io.tables.table import Table, peek_table, read_table
 from epip.progress import log
@@ -42,6 +44,8 @@ class Entry(NamedTuple):
     source: Source
     condition: str | None = None
     batch: str | None = None
+    size_factor: float | None = None
+    labels: Mapping[str, str | None] = MappingProxyType({})
 
 
 def is_sheet(source: Source) -> bool:
@@ -61,16 +65,22 @@ def read_sheet(sheet: Source) -> list[Sample]:
     entries: list[Entry] = []
     faults: list[str] = []
     columns = (table.cells(column.name) for column in _COLUMNS)
-    optional = (
-        [None] * len(table) if (at := table.find(*headings)) is None else table.cells(at)
-        for headings in _OPTIONAL.values()
-    )
+    used = [table.role(role, *headings) for role, headings in _OPTIONAL.items()]
+    optional = (table.cells(table.width if at is None else at) for at in used)
+    sizes = table.role("size_factor", "size_factor", "size_factors")
+    table.name_unused(*used, sizes)
+    sheet.reading.format = "a sheet of samples"
+    others = {table.label(at): table.cells(at).to_list() for at in table.others(*used, sizes)}
+    labels = ({name: cells[row] for name, cells in others.items()} for row in range(len(table)))
     conditions: dict[str, str] = {}
-    for line, name, assay, path, column, condition, batch in zip(
-        table.lines, *columns, *optional, strict=True
+    for line, name, assay, path, column, condition, batch, size, own in zip(
+        table.lines, *columns, *optional, _size_factors(table, sizes), labels, strict=True
     ):
         found, problems = _check_row(name, assay, path, column, sheet)
-        entries += (entry._replace(condition=condition, batch=batch) for entry in found)
+        entries += (
+            entry._replace(condition=condition, batch=batch, size_factor=size, labels=own)
+            for entry in found
+        )
         if name and condition:
             first = conditions.setdefault(name_key(name), condition)
             if name_key(first) != name_key(condition):
@@ -99,13 +109,22 @@ def read_folder(folder: Source) -> list[Sample]:
     for path in sorted(as_path(folder.name).rglob("*")):
         if name := _IN_FOLDER.fullmatch(path.name):
             if role := find_role(name["mark"]):
-                entries.append(Entry(name["cell"], role, Source.of(path)))
+                entries.append(Entry(name["cell"], role, Source.of(path, folder.roles)))
             else:
                 log.warning("%s is left out: epip has no use for %s", path, name["mark"])
     if not entries:
         remedy = "Name them feature_<cell>_<mark>_peaks.bed (or .narrowPeak, .broadPeak)"
         raise input_error(folder, "no peak files in this folder", remedy)
     return _grouped(entries)
+
+
+def _size_factors(table: Table, at: int | None) -> list[float | None]:
+    if at is None:
+        return [None] * len(table)
+    sizes = numbers(table, at, required=False)
+    remedy = "Give the number that this sample's counts are to be divided by"
+    table.refuse(sizes <= 0, "the size factor is {}, not above 0", remedy, table.cells(at))
+    return sizes.to_list()
 
 
 def _without_comments(table: Table) -> Table:
@@ -140,21 +159,33 @@ def _grouped(entries: Sequence[Entry]) -> list[Sample]:
     for entry in entries:
         if entry.source.column:
             columns[entry.role, entry.source.name].add(entry.source.column)
+    shared = {table: tuple(sorted(names)) for table, names in columns.items()}
     rows: dict[str, list[Entry]] = defaultdict(list)
     names, conditions = _Spellings(), _Spellings()
     for entry in entries:
         if entry.source.column:
-            shared = tuple(sorted(columns[entry.role, entry.source.name]))
-            entry = entry._replace(source=replace(entry.source, columns=shared))
+            named = shared[entry.role, entry.source.name]
+            entry = entry._replace(source=replace(entry.source, columns=named))
         rows[names.first(entry.sample)].append(entry)
     return [
         replace(
             Sample.of(name, [(entry.role, entry.source) for entry in own]),
             condition=next((conditions.first(e.condition) for e in own if e.condition), None),
             batches={entry.source: name_key(entry.batch) for entry in own if entry.batch},
+            size_factors={entry.source: entry.size_factor for entry in own if entry.size_factor},
+            labels=_agreed(own),
         )
         for name, own in rows.items()
     ]
+
+
+def _agreed(entries: Sequence[Entry]) -> dict[str, str]:
+    """The labels that a sample has on each of its rows that is filled in."""
+    cells = {
+        heading: {name_key(cell) for entry in entries if (cell := entry.labels[heading])}
+        for heading in entries[0].labels
+    }
+    return {heading: found.pop() for heading, found in cells.items() if len(found) == 1}
 
 
 class _Spellings(dict[str, str]):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -108,17 +109,32 @@ def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, froz
 
 def read_sample_file(source: Source, sample: str) -> Peaks | None:
     """None for reads or coverage. Of a table of several samples, it takes this one's column."""
-    if source.column is None and source.frame is None and signal_format(source):
-        return None
-    if source.column is None and len(names := sample_columns(source)) > 1:
-        column = next((name for name in names if name_key(name) == name_key(sample)), None)
-        source = replace(source, column=column, columns=tuple(names))
+    if source.column is None:
+        if (offered := _samples_in(source.afresh(), source.sha256)) is None:
+            return None
+        if len(offered.names) > 1:
+            column = offered.by_key.get(name_key(sample))
+            source = replace(source, column=column, columns=offered.names)
     if source.column is not None and len(source.columns) > 1:
         return cluster_peaks(source)
     peaks, reading = _read_version(source.afresh(), source.sha256)
     source.reading.become(reading)
     is_coverage = source.column is None and reading.format == BEDGRAPH and are_steps(peaks.table)
     return None if is_coverage else peaks
+
+
+class _Offered(NamedTuple):
+    names: tuple[str, ...]
+    by_key: dict[str, str]
+
+
+@lru_cache(maxsize=16)
+def _samples_in(source: Source, _version: str) -> _Offered | None:
+    """None for reads or coverage. It is kept, since each of a table's samples asks."""
+    if source.frame is None and signal_format(source):
+        return None
+    names = tuple(sample_columns(source))
+    return _Offered(names, {name_key(name): name for name in reversed(names)})
 
 
 @lru_cache(maxsize=1)

@@ -11,6 +11,7 @@ from epip.analysis.comparing.conditions import Condition
 from epip.analysis.comparing.design import either, false_discovery_rates
 from epip.analysis.comparing.sites import Sites
 from epip.arrays import Bools, Floats
+from epip.io.formats.scale import Scale
 from epip.progress import Journal
 from epip.samples.assays import ACCESSIBILITY, AT_PROMOTERS
 from epip.samples.loaded import LoadedSample
@@ -96,10 +97,13 @@ def describe_test(sites: Sites) -> str:
     replicates = " against ".join(map(str, np.bincount(sites.design.condition)))
     paired = ", paired by batch" * sites.design.has_batches
     if sites.p_values is None:
+        measure = "signal" if sites.scale else "rank"
         why = "Too few peaks or replicates" if sites.design.freedom else "No replicates"
         return (
-            f"{sites.assay} counts as changed only where its rank differs fourfold. "
+            f"{sites.assay} counts as changed only where its {measure} differs fourfold. "
             f"{why}, so no error rate can be given"
         )
-    method = "counts, with edgeR" if sites.are_counts else "peaks' ranks, against shuffled labels"
+    method = "peaks' ranks, against shuffled labels"
+    if sites.scale is not None:
+        method = f"{sites.scale.value}, with {'edgeR' if sites.scale == Scale.COUNTS else 'limma'}"
     return f"{sites.assay} is tested on its {method}: {replicates} replicates{paired}"

@@ -65,7 +65,7 @@ def compare_samples(
     enhancers = _enhancers(dataset, experiment)
     for test in experiment.tests if supplied.peaks is None else ():
         journal.note(test)
-    changes = supplied.enhancer_changes(enhancers, experiment.changes(enhancers), names, journal)
+    changes = supplied.enhancer_changes(enhancers, experiment)
     model = model.only(score)
     scorers = [scorer_for(model, sample) for sample in experiment.alike]
     scorers[0].announce(set(enhancers["chrom"].unique()))
@@ -77,7 +77,7 @@ def compare_samples(
     journal.note(f"{len(links):,} links are called by {score} somewhere: {', '.join(counts)}")
 
     inputs = gene_changes(experiment.assays, enhancers, weights, len(genes))
-    rna = supplied.rna_change(genes, inputs.change, names, journal)
+    rna = supplied.rna_change(genes, inputs.change, experiment)
     rna = expression_change(experiment.pooled) if rna is None else rna
     for column, name in enumerate(
         names[: 1 if len(names) == 2 else None] if rna is not None else ()

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from epip.analysis.comparing.labels import ask_about_labels
+from epip.dataset.dataset import Dataset
 from epip.errors import EpipError
 from epip.io.formats.peaks import Peaks
+from epip.io.formats.scale import Scale
+from epip.io.source import Source
 from epip.progress import Journal
 from epip.samples.assays import ACCESSIBILITY
 from epip.samples.loaded import LoadedSample
@@ -25,7 +29,10 @@ class Replicate:
     peaks: pl.DataFrame
     """As in `Peaks.table`."""
     column: pl.DataFrame | None
-    """As in `Peaks.column`."""
+    """This, `scale` and `outside` are as in `Peaks`."""
+    scale: Scale | None = None
+    outside: float | None = None
+    size_factor: float | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,9 @@ class Condition:
         )
 
 
-def conditions_of(samples: Sequence[Sample], loaded: Sequence[LoadedSample]) -> list[Condition]:
+def conditions_of(dataset: Dataset, loaded: Sequence[LoadedSample]) -> list[Condition]:
+    samples = dataset.samples
+    ask_about_labels(dataset.file("samples"), samples, dataset.inputs.roles)
     without = [sample.name for sample in samples if sample.condition is None]
     if 0 < len(without) < len(samples):
         raise EpipError(
@@ -94,16 +103,24 @@ def are_one_table(replicates: Sequence[Replicate]) -> bool:
 
 def _files(sample: Sample, loaded: LoadedSample, assay: str) -> list[Replicate]:
     """DNase and ATAC stand for each other."""
-    found: list[tuple[str | None, Peaks]] = []
+    found: list[tuple[Source, Peaks]] = []
     for name in ACCESSIBILITY if assay in ACCESSIBILITY else (assay,):
         if name in loaded.tracks:
             files = loaded.replicates.get(name) or {
                 sample.files[name][0]: Peaks(loaded.tracks[name], has_signal=True)
             }
-            found += ((sample.batches.get(source), peaks) for source, peaks in files.items())
+            found += files.items()
     return [
-        Replicate(sample.name + f" #{number}" * (len(found) > 1), batch, peaks.table, peaks.column)
-        for number, (batch, peaks) in enumerate(found, start=1)
+        Replicate(
+            f"{sample.name} #{number}" if len(found) > 1 else sample.name,
+            sample.batches.get(source),
+            peaks.table,
+            peaks.column,
+            peaks.scale,
+            peaks.outside,
+            sample.size_factors.get(source),
+        )
+        for number, (source, peaks) in enumerate(found, start=1)
     ]
 
 
@@ -115,7 +132,18 @@ def _merged(files: Sequence[Replicate]) -> Replicate:
         columns = [file.column for file in files if file.column is not None]
         column = columns[0].with_columns(value=np.sum([c["value"] for c in columns], axis=0))
     peaks = merge_replicates([file.peaks for file in files])
-    return Replicate(files[0].name.removesuffix(" #1"), files[0].batch, peaks, column)
+    return replace(
+        files[0],
+        name=files[0].name.removesuffix(" #1"),
+        peaks=peaks,
+        column=column,
+        outside=_total([file.outside for file in files]),
+        size_factor=_total([file.size_factor for file in files]),
+    )
+
+
+def _total(parts: Sequence[float | None]) -> float | None:
+    return None if None in parts else sum(filter(None, parts))
 
 
 def _mean_expression(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from epip.analysis.comparing.conditions import Replicate
+from epip.analysis.comparing.edger import edgepython
 from epip.arrays import Floats, Ints
 from epip.errors import EpipError, import_extra
 
@@ -69,19 +70,12 @@ class Design:
         found = np.column_stack([np.zeros(len(values)), effects[:, 1 : self.count]])
         return np.asarray(found + (effects[:, 0] + batches)[:, None])
 
-    def test_counts(self, counts: Floats, depths: Floats) -> Floats:
-        """The p-value of each row, from edgeR's quasi-likelihood F-test."""
-        edgepython = _library("edgepython")
-        fit = edgepython.glm_ql_fit(edgepython.make_dgelist(counts, lib_size=depths), self.matrix)
-        tested = edgepython.glm_ql_ftest(fit, coef=list(range(1, self.count)))
-        return np.asarray(tested["table"]["PValue"], float)
-
     def test_logs(self, values: Floats) -> Floats:
-        """The same for logarithms, from limma's F-test with a trend in the variance."""
-        edgepython, f = _library("edgepython"), _library("scipy.stats").f
+        """P-values for rows of logarithms, from limma's F-test with a trend in the variance."""
+        library, f = edgepython(), _library("scipy.stats").f
         between, within = self._variances(values)
         trend = values.mean(axis=1)
-        shrunk = edgepython.squeeze_var(within + _LEAST_SD**2, self.freedom, covariate=trend)
+        shrunk = library.squeeze_var(within + _LEAST_SD**2, self.freedom, covariate=trend)
         ratio = between / shrunk["var_post"]
         freedom = self.freedom + np.minimum(shrunk["df_prior"], _MOST_BORROWED)
         return np.asarray(f.sf(ratio, self.count - 1, freedom))
@@ -126,11 +120,6 @@ class Design:
             if groups(order).isdisjoint(true):
                 found[groups(order)] = order
         return list(found.values())[:_SHUFFLES]
-
-
-def effective_depths(counts: Floats) -> Floats:
-    """Library sizes, corrected by TMM so that a few large changes do not shift the rest."""
-    return np.asarray(counts.sum(axis=0) * _library("edgepython").calc_norm_factors(counts))
 
 
 def false_discovery_rates(p_values: Floats) -> Floats:

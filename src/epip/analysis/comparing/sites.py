@@ -7,15 +7,19 @@ import numpy as np
 import polars as pl
 
 from epip.analysis.comparing.conditions import Condition, Replicate, are_one_table
-from epip.analysis.comparing.design import FEWEST_ROWS, Design, effective_depths
+from epip.analysis.comparing.copies import check_distinct
+from epip.analysis.comparing.design import FEWEST_ROWS, Design
+from epip.analysis.comparing.edger import count_p_values, effective_depths, rows_with_reads
+from epip.analysis.comparing.shifts import depths_despite_shift, size_factors
 from epip.arrays import Floats, Ints
+from epip.errors import EpipError
 from epip.intervals.overlaps import merged, overlapping_rows
+from epip.io.formats.scale import Scale, on_a_linear_scale
 from epip.progress import Journal
 from epip.samples.elements import cut_wide
 
-# A table whose 95th percentile is lower holds logarithms or fractions, not counts.
-_LEAST_COUNTS = 10
-_FEWEST_READS = 5
+# Numbers that are not counts have no unit, so their median is put at this many reads.
+_USUAL_READS = 50
 _PRIOR_READS = 2
 # Above this rank per Mb, a better rank says little more.
 _TOP_RANK = 1.0
@@ -37,7 +41,8 @@ class Sites:
     """The activity of a place without a site."""
     p_values: Floats | None
     """NaN for a site too weak to test; None without replicates."""
-    are_counts: bool
+    scale: Scale | None
+    """Of the table whose values were used; None where peaks' ranks were."""
     are_rows: bool
     """Whether the places are the rows of the user's table."""
 
@@ -51,13 +56,27 @@ class Sites:
     ) -> "Sites":
         groups = [condition.replicates(assay) for condition in conditions]
         design, replicates = Design.of(groups), [r for group in groups for r in group]
-        if design.freedom and are_one_table(replicates):
-            columns = [r.column for r in replicates if r.column is not None]
-            kept = columns[0]["chrom"].is_in(chromosomes)
-            counts = np.column_stack([column["value"].filter(kept) for column in columns])
-            if counts.min() >= 0 and np.quantile(counts, 0.95) >= _LEAST_COUNTS:
-                return _counted(assay, design, columns[0][:, :3].filter(kept), counts)
-            journal.note(f"the {assay} table does not hold read counts, so its ranks are used")
+        sizes = size_factors(replicates)
+        if are_one_table(replicates):
+            places, values, scale = _stacked(replicates, chromosomes)
+            if design.freedom:
+                check_distinct(values, design.names, assay)
+            if scale != Scale.PRESENCE:
+                if scale != Scale.COUNTS:
+                    values = values * _USUAL_READS / np.median(values[values > 0])
+                if sizes is None:
+                    names = [condition.name for condition in conditions]
+                    usual = _usual_depths(values, design)
+                    sizes = depths_despite_shift(values, usual, design, replicates, names, journal)
+                else:
+                    journal.note(f"{assay} is scaled by the sheet's size factors")
+                if design.freedom or sizes is not None:
+                    return _measured(assay, design, places, values, scale, sizes)
+        if sizes is not None:
+            raise EpipError(
+                f"A size_factor needs the {assay} counts of all samples in one table, since peak "
+                "files are compared by rank. Make one with epip count, or empty those cells."
+            )
         return _ranked(assay, design, replicates, chromosomes, journal)
 
     def at(self, enhancers: pl.DataFrame) -> Ints:
@@ -84,16 +103,47 @@ def best_overlaps(enhancers: pl.DataFrame, places: pl.DataFrame, merit: Floats) 
     return found
 
 
-def _counted(assay: str, design: Design, places: pl.DataFrame, counts: Floats) -> Sites:
-    depths = effective_depths(counts)
-    scaled = counts * depths.mean() / depths
-    # As in edgeR, the filter does not look at which replicates have the reads.
-    testable = np.sum(scaled >= _FEWEST_READS, axis=1) >= np.bincount(design.condition).min()
-    p_values = None
-    if testable.sum() >= FEWEST_ROWS:
-        p_values = np.full(len(counts), np.nan)
-        p_values[testable] = design.test_counts(counts[testable], depths)
-    return Sites(assay, design, places, scaled + _PRIOR_READS, _PRIOR_READS, p_values, True, True)
+def _stacked(
+    replicates: Sequence[Replicate], chromosomes: Collection[str]
+) -> tuple[pl.DataFrame, Floats, Scale]:
+    """The rows of the replicates' one table, their values, and the scale that those came on."""
+    columns = [r.column for r in replicates if r.column is not None]
+    kept = columns[0]["chrom"].is_in(chromosomes)
+    values = np.column_stack([column["value"].filter(kept) for column in columns])
+    scales = {r.scale for r in replicates}
+    if len(scales) > 1 or (scale := scales.pop()) is None:  # The columns lie in several files.
+        values, scale = on_a_linear_scale(replicates[0].name, values)
+    return columns[0][:, :3].filter(kept), values, scale
+
+
+def _usual_depths(values: Floats, design: Design) -> Floats:
+    """Without replicates these only serve a check, which must not need edgeR."""
+    if not design.freedom:
+        return np.asarray(values.sum(axis=0))
+    testable = rows_with_reads(values, design.matrix)
+    return effective_depths(values[testable] if testable.sum() >= FEWEST_ROWS else values)
+
+
+def _measured(
+    assay: str,
+    design: Design,
+    places: pl.DataFrame,
+    values: Floats,
+    scale: Scale,
+    sizes: Floats | None,
+) -> Sites:
+    depths = _usual_depths(values, design) if sizes is None else sizes * values.sum() / sizes.sum()
+    activity, p_values = values * depths.mean() / depths + _PRIOR_READS, None
+    if design.freedom:
+        testable = rows_with_reads(values, design.matrix, None if sizes is None else depths)
+        if testable.sum() >= FEWEST_ROWS:
+            p_values = np.full(len(values), np.nan)
+            p_values[testable] = (
+                count_p_values(values[testable], depths, design.matrix, design.count)
+                if scale == Scale.COUNTS
+                else design.test_logs(np.log2(activity[testable]))
+            )
+    return Sites(assay, design, places, activity, _PRIOR_READS, p_values, scale, True)
 
 
 def _ranked(
@@ -113,8 +163,15 @@ def _ranked(
     are_rows = are_one_table(replicates)
     places = places.unique().sort(pl.all()) if are_rows else cut_wide(merged(places))
     has_signal = all(peaks["strength"].n_unique() > 1 for peaks in files)
-    ranks = np.column_stack([_ranks(places, peaks, has_signal) for peaks in files])
+    strengths = np.column_stack([_strongest(places, peaks, has_signal) for peaks in files])
+    ranks = (
+        pl.DataFrame(strengths, nan_to_null=True, orient="row")
+        .select(pl.all().rank(descending=True))
+        .to_numpy()
+    )
     depths = np.sum(~np.isnan(ranks), axis=0)
+    if design.freedom:
+        check_distinct(np.nan_to_num(strengths), design.names, assay)
     if depths.min() < _SHALLOW * np.median(depths):
         journal.warn(
             f"{design.names[depths.argmin()]} has only {depths.min():,} {assay} peaks, and weaker "
@@ -126,13 +183,13 @@ def _ranked(
     activity, p_values = (depths.max() + top) / (np.fmin(ranks, limits) + top), None
     if design.freedom and len(places) >= FEWEST_ROWS:
         p_values = design.test_by_shuffling(np.log2(activity), _USUAL_RANK_SD)
-    return Sites(assay, design, places, activity, 1.0, p_values, False, are_rows)
+    return Sites(assay, design, places, activity, 1.0, p_values, None, are_rows)
 
 
-def _ranks(places: pl.DataFrame, peaks: pl.DataFrame, has_signal: bool) -> Floats:
-    """Of the places, by their strongest peak, or failing a signal their widest; NaN for none."""
+def _strongest(places: pl.DataFrame, peaks: pl.DataFrame, has_signal: bool) -> Floats:
+    """Each place's strongest peak or, failing a signal, its widest; NaN for none."""
     strength = peaks["strength"] if has_signal else peaks["end"] - peaks["start"]
     place, peak = overlapping_rows(places, peaks)
     strongest = np.full(len(places), np.nan)
     np.fmax.at(strongest, place, strength.to_numpy()[peak])
-    return pl.Series(strongest, nan_to_null=True).rank(descending=True).to_numpy()
+    return strongest

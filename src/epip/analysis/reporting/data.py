@@ -67,7 +67,7 @@ def page_tables(links: PageLinks, study: Study | None) -> list[PageTable]:
             )
         )
     if study:
-        hits = study.links.drop("_name")
+        hits = study.links().drop("_name")
         tables += [
             PageTable("enrichment", "Enrichment", "sample", study.samples),
             PageTable("sets", "The genes of each credible set", "row", study.genes()),

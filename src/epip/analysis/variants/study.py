@@ -1,8 +1,10 @@
 """A file of variants against every sample: links, genes and enrichment."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from epip.analysis.variants.enrichment import sample_enrichment, strongest_sites
@@ -12,57 +14,74 @@ from epip.analysis.variants.genes import (
     shipped_weights,
     surroundings,
 )
-from epip.analysis.variants.links import variant_links
+from epip.analysis.variants.links import VariantLinks
 from epip.dataset.candidates import candidate_enhancers
 from epip.dataset.dataset import Dataset
-from epip.io.formats.variants import Variants, read_variants
-from epip.io.source import Source
+from epip.execution.workers import Workers
+from epip.intervals.overlaps import PLACE
+from epip.io.formats.variants import Variants
 from epip.methods.model import Model
 from epip.progress import Journal
-from epip.samples.checks import check_regions, check_stated_genome
 from epip.samples.loaded import LoadedSample
 from epip.samples.tracks import accessibility
 
 _WITHOUT_PRIOR = 3.0
-_VARIANTS_AT_ONCE = 200_000
+_VARIANTS_AT_ONCE, _FEWEST_AT_ONCE = 50_000, 10_000
 
 
 @dataclass(frozen=True)
 class Study:
+    """Its tables are made a part at a time, so that memory does not follow their length."""
+
     variants: Variants
-    links: pl.DataFrame
     samples: pl.DataFrame
     score: str
     _genes: pl.DataFrame
-    _evidence: pl.DataFrame
+    _links: Sequence[VariantLinks]
+    _workers: Workers
+
+    def link_parts(self) -> Iterator[pl.DataFrame]:
+        size = max(_VARIANTS_AT_ONCE // len(self._links), _FEWEST_AT_ONCE)
+        return self._workers.map(self._link_part, self.variants.rows.iter_slices(size))
+
+    def gene_parts(self) -> Iterator[pl.DataFrame]:
+        """Whole sets, in the order of their first variants."""
+        rows = self.variants.rows
+        counts = rows["chrom"].is_not_null() & rows["set"].is_not_null() & ~rows["is_repeat"]
+        members = rows.select("number", set=pl.col("set").hash()).filter(counts)
+        order = members.select("number", first=pl.min("number").over("set")).sort("first", "number")
+        firsts, numbers = order["first"].to_numpy(), order["number"]
+        cuts = np.unique(np.searchsorted(firsts, firsts[::_VARIANTS_AT_ONCE])).tolist() or [0]
+        parts = (rows[numbers[low:high]] for low, high in pairwise([*cuts, len(firsts)]))
+        return self._workers.map(self._gene_part, parts)
+
+    def links(self) -> pl.DataFrame:
+        return pl.concat(self.link_parts())
+
+    def genes(self) -> pl.DataFrame:
+        return pl.concat(self.gene_parts())
 
     def candidates(self, placed: pl.DataFrame | None = None) -> pl.DataFrame:
-        rows = _placed(self.variants) if placed is None else placed
-        return candidate_genes(rows, self._genes, self._evidence)
+        rows = self.variants.rows.drop_nulls("chrom") if placed is None else placed
+        evidence = pl.concat(own.evidence(rows) for own in self._links)
+        return candidate_genes(rows, self._genes, evidence)
 
-    def genes(self, weights: Mapping[str, float] | None = None) -> pl.DataFrame:
-        """Sets are taken some at a time, as each variant has ten or so candidates."""
-        rows = _placed(self.variants).drop_nulls("set")
+    def _link_part(self, rows: pl.DataFrame) -> pl.DataFrame:
+        found, placed = self.variants, rows.drop_nulls("chrom")
+        about = rows.select("number", *["set"] * found.has_sets, *["pip"] * found.has_pips)
+        table = (
+            pl.concat(own.table(rows) for own in self._links)
+            .sort("number", maintain_order=True)
+            .join(surroundings(placed, self._genes), on="number", how="left", maintain_order="left")
+            .join(about, on="number", maintain_order="left")
+        )
+        return _with_carried(table, found.carried)
+
+    def _gene_part(self, rows: pl.DataFrame) -> pl.DataFrame:
         if not self.variants.has_pips:
             rows = rows.with_columns(pip=1 / pl.len().over("set"))
-        parts = rows.with_columns(part=pl.min("number").over("set") // _VARIANTS_AT_ONCE)
-        ranked = pl.concat(
-            ranked_genes(self.candidates(part), self.score, weights or shipped_weights())
-            for part in parts.partition_by("part") or [rows]
-        )
+        ranked = ranked_genes(self.candidates(rows), self.score, shipped_weights())
         return ranked if self.variants.has_pips else ranked.drop("pip", "linked_pip")
-
-
-def checked_variants(source: Source, dataset: Dataset, journal: Journal) -> Variants:
-    found, reference = read_variants(source), dataset.reference
-    journal.read(source)
-    check_stated_genome(source, found.assembly, found.sizes, reference)
-    rows = found.rows
-    if "chr23" not in reference.promoters_by_chromosome:  # PLINK's name for human chrX.
-        rows = rows.with_columns(pl.col("chrom").replace("chr23", "chrX"))
-    if rows["chrom"].count():
-        check_regions(source, rows.drop_nulls("chrom"), reference)
-    return replace(found, rows=rows.with_row_index("number"))
 
 
 def study_variants(
@@ -72,24 +91,13 @@ def study_variants(
     found: Variants,
     keep_all: bool = False,
 ) -> Study:
-    genes, placed, sites, links = _chosen_genes(dataset), _placed(found), {}, []
+    sites, links = {}, []
     for sample in samples:
-        links.append(variant_links(dataset, model, sample, found.rows, keep_all))
+        links.append(VariantLinks.of(dataset, model, sample, found.rows, keep_all))
         sites[sample.name] = strongest_sites(_peaks(dataset, sample))
-    about = found.rows.select("number", *["set"] * found.has_sets, *["pip"] * found.has_pips)
-    table = (
-        pl.concat(own.table for own in links)
-        .sort("number", maintain_order=True)
-        .join(surroundings(placed, genes), on="number", how="left", maintain_order="left")
-        .join(about, on="number", maintain_order="left")
-    )
+    enrichment = sample_enrichment(found.rows.select(*PLACE, "pip").drop_nulls(), sites)
     return Study(
-        found,
-        _with_carried(table, found.carried),
-        sample_enrichment(placed, sites),
-        model.main_score(),
-        genes,
-        pl.concat(own.evidence for own in links),
+        found, enrichment, model.main_score(), _chosen_genes(dataset), links, dataset.workers
     )
 
 
@@ -98,10 +106,6 @@ def _chosen_genes(dataset: Dataset) -> pl.DataFrame:
     genes, priors = dataset.reference.genes, dataset.reference.priors
     high = pl.lit(0.0) if priors is None else priors["high"].fill_null(_WITHOUT_PRIOR)
     return genes.with_columns(high=high).filter(dataset.chosen_genes)
-
-
-def _placed(found: Variants) -> pl.DataFrame:
-    return found.rows.drop_nulls("chrom")
 
 
 def _peaks(dataset: Dataset, sample: LoadedSample) -> pl.DataFrame:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from epip.errors import import_extra
+from epip.errors import EpipError, import_extra, input_error
 from epip.intervals.chromosomes import canonical
 from epip.io.source import Source
 from epip.io.tables.text import byte_blocks
@@ -24,6 +25,20 @@ _READS_AT_ONCE = 1 << 19
 # Flag, place, quality, CIGAR, mate and tags. Without the bases, htslib fetches no genome.
 _CRAM_OPTIONS = [b"required_fields=0x9fe", b"decode_md=0"]
 _DEDUPLICATORS = re.compile(r"(?i)markdup|rmdup|dedup|samblaster|cellranger|chromap")
+_MANY_COPIES = 0.05
+_SLACK = 10
+_Row = tuple[int, int, int, str | None]
+
+
+@dataclass(frozen=True)
+class ReadRules:
+    is_atac: bool | None = None
+    """If it is not known, pairs are taken as ATAC-seq and single reads as they lie."""
+    drop_duplicates: bool = False
+    """Also those that are not marked."""
+
+
+ANY_READS = ReadRules()
 
 
 def alignment_format(source: Source) -> str | None:
@@ -37,37 +52,78 @@ def alignment_sizes(source: Source) -> dict[str, int]:
         return dict(zip(map(canonical, file.references), file.lengths, strict=True))
 
 
-def aligned_fragments(
-    source: Source, is_atac: bool | None, barcodes: bool
-) -> Iterator[pl.DataFrame]:
-    """`chrom start end barcode`: each proper pair once, from end to end, and each single read.
-
-    If `is_atac` is not known, pairs are taken as ATAC-seq and single reads as they lie.
-    """
-    dropped, kept, pairs = Counter[str](), 0, 0
+def aligned_fragments(source: Source, rules: ReadRules) -> Iterator[pl.DataFrame]:
+    """`chrom start end barcode`: each proper pair once, from end to end, and each single read."""
+    dropped, kept, pairs, copies = Counter[str](), 0, 0, _Copies()
     with _opened(source) as file:
         names = pl.Series("chrom", [canonical(name) for name in file.references], pl.String)
-        rows: list[tuple[int, int, int, str | None]] = []
+        rows: list[_Row] = []
         for read in file.fetch(until_eof=True):
             if (flag := read.flag) & _UNCOUNTED:
                 continue
             if fault := _fault(read, flag):
                 dropped[fault] += 1
                 continue
-            shifts = flag & _PAIRED if is_atac is None else is_atac
-            barcode = read.get_tag("CB") if barcodes and read.has_tag("CB") else None
-            rows.append((read.reference_id, *_span(read, flag, bool(shifts)), barcode))
+            shifts = flag & _PAIRED if rules.is_atac is None else rules.is_atac
+            barcode = read.get_tag("CB") if read.has_tag("CB") else None
+            row = (read.reference_id, *_span(read, flag, bool(shifts)), barcode)
+            if (
+                copies.has(row, flag, read.reference_start, rules.drop_duplicates)
+                and rules.drop_duplicates
+            ):
+                dropped["unmarked duplicates"] += 1
+                continue
+            rows.append(row)
             kept, pairs = kept + 1, pairs + (flag & _PAIRED)
             if len(rows) == _READS_AT_ONCE:
                 yield _frame(rows, names)
                 rows = []
+        if not kept:
+            raise _nothing_left(source, dropped)
         yield _frame(rows, names)
         is_marked = dropped["duplicates"] or _DEDUPLICATORS.search(str(file.header))
     facts = [f"{pairs:,} pairs and {kept - pairs:,} single reads"]
-    facts += ["shifted +4 and -5 for Tn5"] * bool(pairs if is_atac is None else is_atac)
+    facts += ["shifted +4 and -5 for Tn5"] * bool(pairs if rules.is_atac is None else rules.is_atac)
     facts += [f"without {count:,} {what}" for what, count in sorted(dropped.items())]
     facts += ["no duplicate is marked"] * (not is_marked)
     source.reading.format = f"{alignment_format(source)} ({'; '.join(facts)})"
+    if not (is_marked or rules.drop_duplicates) and copies.count > _MANY_COPIES * kept:
+        source.reading.doubt = (
+            f"{copies.count:,} of {kept:,} fragments ({copies.count / kept:.0%}) that are unmarked "
+            "duplicates, and were counted. Mark them, or give epip count `drop_duplicates`"
+        )
+
+
+class _Copies:
+    """Finds fragments with the ends, strand and cell of an earlier one."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._seen: set[tuple[_Row, int]] = set()
+        self._last, self._is_sorted = (-1, -1), True
+
+    def has(self, row: _Row, flag: int, position: int, must_be_whole: bool) -> bool:
+        """In a sorted file, copies lie together, and fragments far behind can be forgotten."""
+        self._is_sorted &= (here := (row[0], position)) >= self._last
+        self._last = here
+        if len(self._seen) >= _READS_AT_ONCE and (self._is_sorted or not must_be_whole):
+            near = {
+                key for key in self._seen if key[0][0] == row[0] and key[0][2] >= position - _SLACK
+            }
+            self._seen = near if self._is_sorted and 2 * len(near) < _READS_AT_ONCE else set()
+        before = len(self._seen)
+        self._seen.add((row, 0 if flag & _PAIRED else flag & _REVERSE))
+        self.count += (is_copy := len(self._seen) == before)
+        return is_copy
+
+
+def _nothing_left(source: Source, dropped: Counter[str]) -> EpipError:
+    if not dropped:
+        return input_error(source, "its reads are not aligned", "Give the aligner's output")
+    reasons = ", ".join(f"{count:,} {what}" for what, count in dropped.most_common())
+    problem = f"all {dropped.total():,} of its pairs or reads were left out: {reasons}"
+    remedy = "Check the aligner's flags and qualities, or give the fragments as BED or BEDPE"
+    return input_error(source, problem, remedy)
 
 
 def _fault(read: Any, flag: int) -> str | None:
@@ -94,7 +150,7 @@ def _span(read: Any, flag: int, shifts: bool) -> tuple[int, int]:
     return start, max(end, start + 1)
 
 
-def _frame(rows: list[tuple[int, int, int, str | None]], names: pl.Series) -> pl.DataFrame:
+def _frame(rows: list[_Row], names: pl.Series) -> pl.DataFrame:
     schema = {"chrom": pl.Int64, "start": pl.Int64, "end": pl.Int64, "barcode": pl.String}
     frame = pl.DataFrame(rows, schema, orient="row")
     return frame.with_columns(names.gather(frame["chrom"]))
@@ -107,6 +163,8 @@ def _opened(source: Source) -> Iterator[Any]:
     options = _CRAM_OPTIONS if kind == "CRAM" else None
     with (
         source.blamed_for(OSError, ValueError, kind=f"{kind} file"),
-        pysam.AlignmentFile(source.seekable_path(), format_options=options) as file,
+        pysam.AlignmentFile(source.seekable_path(), format_options=options, check_sq=False) as file,
     ):
+        if not file.references:
+            raise _nothing_left(source, Counter())
         yield file

@@ -16,9 +16,10 @@ import numpy as np
 import polars as pl
 
 from epip.arrays import Floats, Ints
-from epip.errors import import_extra, input_error
+from epip.errors import import_extra, input_error, some
 from epip.io.formats.matrix_market import matrix_market_entries
 from epip.io.formats.regions import PLACE_NAME, read_regions
+from epip.io.roles import answer
 from epip.io.source import Source
 from epip.io.tables.cells import BED3
 from epip.io.tables.layout import header_key
@@ -31,11 +32,16 @@ Entries = tuple[Ints, Ints, Floats]
 _HDF5 = (b"\x89HDF", b"MuDa")
 _ENTRIES_AT_ONCE = 1 << 22
 _COUNT_LAYERS = ("counts", "raw_counts", "count", "raw")
-_RNA_NAMES = ("rna", "gex", "expression", "")
+# Gene activities and proteins have genes' names too, so the modality's own must say RNA.
+_RNA = r"(?i)rna|gex|expr|transcript|^$"
+# For each file, its documented names, and then what others look like.
 _IN_FOLDER = {
-    "matrix": r".*\.mtx(\.gz)?",
-    "barcodes": r".*(barcodes|cells).*\.(tsv|txt|csv)(\.gz)?",
-    "features": r".*(features|peaks|genes)\.(tsv|txt|bed)(\.gz)?",
+    "matrix": (r"matrix\.mtx", r".*\.mtx"),
+    "barcodes": (r"barcodes\.tsv", r".*barcodes\.tsv", r".*(barcodes|cells).*\.(tsv|txt|csv)"),
+    "features": (
+        *(r"features\.tsv", r"peaks\.bed", r"genes\.tsv"),
+        r".*(features|peaks|genes)\.(tsv|txt|bed)",
+    ),
 }
 
 
@@ -65,6 +71,7 @@ def open_cell_matrices(source: Source) -> Iterator[tuple[list[CellMatrix], list[
         yield _of_scverse(source, source.cells, getattr, lambda frame: frame)
     else:
         h5py = import_extra("h5py", "cells")
+        import_extra("hdf5plugin", "cells")  # For Blosc and Zstandard, which SnapATAC2 writes.
         failures = (OSError, KeyError, ValueError, IndexError, TypeError)
         with (
             source.blamed_for(*failures, kind="HDF5 file"),
@@ -85,10 +92,19 @@ def _of_hdf5(source: Source, file: Any) -> tuple[list[CellMatrix], list[pl.DataF
         return [CellMatrix(cells, _features(names, types), entries)], [cells]
     if "obs" not in file:
         raise input_error(source, "this holds no matrix of cells", "Give h5ad, h5mu or 10x's h5")
+    if not hasattr(file["obs"], "keys"):
+        problem = "anndata 0.6 or earlier wrote this file"
+        raise input_error(source, problem, "Read it with a current anndata, and write it again")
     source.reading.format = "h5mu" if "mod" in file else "h5ad"
     read = import_extra("anndata.io", "cells").read_elem
     with warnings.catch_warnings(action="ignore"):  # About the age of the file's format.
-        return _of_scverse(source, file, lambda group, key, absent: group.get(key, absent), read)
+        return _of_scverse(source, file, _part_of_file, read)
+
+
+def _part_of_file(group: Any, key: str, absent: Any) -> Any:
+    """anndata stores None as an empty dataset."""
+    found = group.get(key)
+    return absent if found is None or found.attrs.get("encoding-type") == "null" else found
 
 
 def _of_scverse(
@@ -108,17 +124,42 @@ def _of_scverse(
         if not offered:
             continue
         layer, values, owner = next((o for o in offered if _starts_with_counts(o[1])), offered[0])
-        features = _described(_as_text(read(part(owner, "var", None))), name.lower() in _RNA_NAMES)
+        may_be_rna = re.search(_RNA, name) is not None
+        features = _described(_as_text(read(part(owner, "var", None))), may_be_rna)
         matrices.append(CellMatrix(cells, features, partial(_entries, values)))
-        layers.append(f"{name} {layer}".strip())
-    source.reading.signal = ", ".join(layers)
-    return matrices, [*(m.cells for m in matrices), _as_text(read(part(whole, "obs", None)))]
+        layers.append((name, layer))
+    kept = _one_of_each_kind(source, [name for name, _ in layers], matrices)
+    source.reading.signal = ", ".join(" ".join(layers[at]).strip() for at in kept)
+    source.reading.unused = tuple(name for at, (name, _) in enumerate(layers) if at not in kept)
+    annotations = [*(m.cells for m in matrices), _as_text(read(part(whole, "obs", None)))]
+    return [matrices[at] for at in kept], annotations
+
+
+def _one_of_each_kind(source: Source, names: list[str], matrices: list[CellMatrix]) -> list[int]:
+    """Two modalities of peaks, or of genes, would count their reads twice, or mix assays."""
+    kept = set()
+    for kind, usual in (("peak", "atac"), ("gene", "rna")):
+        having = [at for at, matrix in enumerate(matrices) if kind in matrix.features["kind"]]
+        for wanted in (source.roles.get("modality") or "", usual):
+            having = [at for at in having if names[at].lower() == wanted.lower()] or having
+        if len(having) > 1:
+            problem = f"several modalities hold {kind}s: {some([names[at] for at in having])}"
+            raise input_error(
+                source, problem, f"Choose one, as in {answer('modality', names[having[0]])}"
+            )
+        kept.update(having)
+    return sorted(kept)
 
 
 def _as_text(frame: Any) -> pl.DataFrame:
-    """A pandas frame, with its index first."""
+    """A pandas frame, with its index first. polars's own conversion would need pyarrow."""
     index = pl.Series("", [str(name) for name in frame.index], pl.String)
-    columns = (pl.Series(str(name), frame[name].astype("string")) for name in frame)
+    columns = (
+        pl.Series(
+            str(name), cells.astype("string").to_numpy(object, na_value=None).tolist(), pl.String
+        )
+        for name, cells in frame.items()
+    )
     return pl.DataFrame([index, *(column for column in columns if column.name)])
 
 
@@ -183,14 +224,7 @@ def _compressed(
 
 
 def _of_folder(folder: Source) -> CellMatrix:
-    files = {}
-    for role, pattern in _IN_FOLDER.items():
-        paths = sorted(Path(folder.seekable_path()).glob("[!.]*"))
-        found = [path.name for path in paths if re.fullmatch(pattern, path.name, re.IGNORECASE)]
-        if not found or (role == "matrix" and len(found) > 1):
-            remedy = "Give a folder with one matrix.mtx, barcodes.tsv and peaks.bed or features.tsv"
-            raise input_error(folder, f"{len(found)} files of {role} in this folder", remedy)
-        files[role] = Source.of(Path(folder.name, found[0]))
+    files = {role: _in_folder(folder, role) for role in _IN_FOLDER}
     rows = _rows(files["features"])
     if rows.list.get(1, null_on_oob=True).str.contains(r"^\d+$").sum() >= max(len(rows) - 1, 1):
         places = read_regions(files["features"])
@@ -201,6 +235,21 @@ def _of_folder(folder: Source) -> CellMatrix:
     cells = _rows(files["barcodes"]).list.first().to_frame("")
     entries = partial(matrix_market_entries, files["matrix"], len(cells), len(features))
     return CellMatrix(cells, features, entries)
+
+
+def _in_folder(folder: Source, role: str) -> Source:
+    names = {path.name for path in Path(folder.seekable_path()).glob("[!.]*")}
+    distinct = sorted(name for name in names if f"{name}.gz" not in names)
+    matches = (
+        [n for n in distinct if re.fullmatch(rf"(?i){p}(\.gz)?", n)] for p in _IN_FOLDER[role]
+    )
+    if len(found := next(filter(None, matches), [])) != 1:
+        problem = f"{len(found)} files of {role} in this folder" + (
+            f" ({some(found)})" if found else ""
+        )
+        remedy = "Give a folder with one matrix.mtx, barcodes.tsv and peaks.bed or features.tsv"
+        raise input_error(folder, problem, remedy)
+    return Source.of(Path(folder.name, found[0]))
 
 
 def _rows(source: Source) -> pl.Series:

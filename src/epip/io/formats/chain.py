@@ -8,11 +8,19 @@ from epip.io.tables.cells import chromosomes, coordinates, strands
 from epip.io.tables.table import Table
 from epip.io.tables.text import line_blocks
 
-_HEADER = {"chrom": 2, "start": 5, "to_chrom": 7, "to_size": 8, "to_strand": 9, "to_start": 10}
+_HEADER = {
+    "chrom": 2,
+    "from_size": 3,
+    "start": 5,
+    "to_chrom": 7,
+    "to_size": 8,
+    "to_strand": 9,
+    "to_start": 10,
+}
 
 
 def read_chain(source: Source) -> pl.DataFrame:
-    """`chain chrom start end to_chrom to_start to_size to_strand`, a row for each block.
+    """`chain chrom from_size start end to_chrom to_start to_size to_strand`, a row for each block.
 
     On the minus strand `to_start` counts from the far end of the chromosome, as in the file.
     """
@@ -48,7 +56,10 @@ def _heads(table: Table) -> pl.DataFrame:
     return pl.DataFrame(
         {
             **{name: chromosomes(table, name) for name in ("chrom", "to_chrom")},
-            **{name: coordinates(table, name) for name in ("start", "to_size", "to_start")},
+            **{
+                name: coordinates(table, name)
+                for name in ("from_size", "start", "to_size", "to_start")
+            },
             "to_strand": strands(table, "to_strand"),
         }
     )

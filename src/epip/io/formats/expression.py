@@ -1,6 +1,7 @@
 """Expression tables: a level for each gene, under each name that the file gives the gene."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import polars as pl
 
@@ -33,7 +34,9 @@ def read_expression(source: Source, sample: str | None = None) -> pl.DataFrame:
 
     Of several samples, it is that of `source.column`, or else the one named `sample`.
     """
-    table = read_table(source, *_SHAPES)
+    table = replace(
+        _read_version(replace(source, column=None).afresh(), source.sha256), source=source
+    )
     if table.header is None and table.above:
         table = replace(table, header=table.above)
     tool = by_headings(table, "expression")
@@ -47,6 +50,8 @@ def read_expression(source: Source, sample: str | None = None) -> pl.DataFrame:
     if (level == level.round()).all() and level.sum() > _MILLION:
         level = level / level.sum() * _MILLION
     idr = table.find("IDR", "npIDR", "iIDR")
+    naming = (_IDS, (*_SYMBOLS, "Description"), _SAMPLE_HEADINGS)
+    table.name_unused(at, idr, *(table.find(*headings) for headings in naming))
     rows = pl.DataFrame({"level": level}).with_columns(
         idr=pl.lit(None, pl.Float64) if idr is None else numbers(table, idr, required=False)
     )
@@ -56,6 +61,12 @@ def read_expression(source: Source, sample: str | None = None) -> pl.DataFrame:
         total = (pl.sum("level"), pl.min("idr"))
         levels = (part.group_by("gene", maintain_order=True).agg(total) for part in levels)
     return pl.concat(levels).select("gene", "level", "idr")
+
+
+@lru_cache(maxsize=1)
+def _read_version(source: Source, _version: str) -> Table:
+    """The last table is kept, since each of its samples asks for it."""
+    return read_table(source, *_SHAPES)
 
 
 def _names(table: Table) -> tuple[list[pl.Series], bool]:
@@ -94,18 +105,23 @@ def _level_column(table: Table, sample: str | None) -> int:
         problem = f"{table.width} columns, and no heading says which holds the expression level"
         remedy = "Head them gene and TPM (or RPKM, FPKM)"
         raise input_error(table.source, problem, remedy, table.lines[0])
-    numeric = [
-        at
-        for at, name in enumerate(table.header)
-        if at != table.positions["gene"]
-        and header_key(name) not in _NO_LEVELS
-        and meaning(name) != Meaning.DESCRIPTION
-        and holds_numbers(table, at)
-    ]
-    if sample is not None and table.find(sample) in numeric:
+
+    def holds_levels(at: int | None) -> bool:
+        return (
+            at is not None
+            and at != table.positions["gene"]
+            and header_key(table.label(at)) not in _NO_LEVELS
+            and meaning(table.label(at)) != Meaning.DESCRIPTION
+            and holds_numbers(table, at)
+        )
+
+    if (chosen := table.role("level")) is not None:
+        return chosen
+    if sample is not None and holds_levels(table.find(sample)):
         return table.headed(sample)
     if (named := table.find(*_LEVELS)) is not None:
         return named
+    numeric = list(filter(holds_levels, range(len(table.header))))
     labels = [table.label(at) for at in numeric]
     kinds = meanings(labels)
     if Meaning.CONTRAST in kinds:

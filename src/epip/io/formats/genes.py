@@ -8,6 +8,7 @@ from epip.errors import input_error
 from epip.io.formats import gff
 from epip.io.formats.bigfiles import with_bigbed_as_text
 from epip.io.formats.recognition import by_headings, with_aliases
+from epip.io.roles import answer
 from epip.io.source import Source
 from epip.io.tables.cells import (
     BED3,
@@ -35,6 +36,8 @@ _AT_TSS = with_aliases(
     Column("tss", ("transcription_start_site",), numeric=True),
 )
 ID_AND_SYMBOL = r"^(ENS[A-Z]*G\d+(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?)_(.+)$"
+_SYMBOL = r"^\d*[A-Za-z][\w.()@/'-]{0,24}$"
+_ACCESSION = r"^[A-Z_]{3,}[a-z]{0,2}\d{6}"
 _FEWEST_WINDOWS = 10
 _USUAL_WINDOWS = (50, 100, 200, 250, 500, 1_000)
 
@@ -81,17 +84,25 @@ def _read_bed_genes(source: Source) -> pl.DataFrame:
     known = tool.aliases if tool else {}
     source.reading.format = tool.name if tool else "a table" if table.header else "BED"
 
-    def find(name: str, *headings: str) -> int | None:
-        return table.find(*([known[name]] if name in known else []), *headings)
+    used: list[int | None] = []
+
+    def find(role: str, *headings: str) -> int | None:
+        used.append(table.role(role, *([known[role]] if role in known else []), *headings))
+        return used[-1]
 
     table = _stranded(table, find("strand", "strand"))
     given_id = _filled(table, find("gene_id", *_IDS), r"^ENS[A-Z]*G\d")
-    name = _names(table, find("name", *_SYMBOLS), given_id)
+    gene_type = _filled(table, find("gene_type", *_TYPES), "^protein_coding$")
+    tss = find("tss", *_AT_TSS[1].keys)
+    if (named := find("gene", *_SYMBOLS)) is None and table.header and given_id.count():
+        used.append(named := _column_of_symbols(table, table.others(*used)))
+    name = _names(table, named, given_id)
+    table.name_unused(*used, *[3] * (named is None and not given_id.count()))
     from_one = tool is not None and tool.from_one
-    genes = _spans(table, find("tss", *_AT_TSS[1].keys), from_one)
+    genes = _spans(table, tss, from_one)
     return genes.with_columns(
         name=name,
-        gene_type=_filled(table, table.find(*_TYPES), "^protein_coding$"),
+        gene_type=gene_type,
         gene=name.str.extract(ID_AND_SYMBOL, 2).fill_null(name),
         gene_id=name.str.extract(ID_AND_SYMBOL, 1).fill_null(given_id).fill_null(name),
     )
@@ -106,9 +117,29 @@ def _stranded(table: Table, named: int | None) -> Table:
     return table.without(unknown, "without a strand") if 2 * unknown.sum() < len(table) else table
 
 
+def _column_of_symbols(table: Table, columns: list[int]) -> int | None:
+    """Beside ids: the one whose cells are single words, mostly different, and no ids themselves."""
+
+    def holds_symbols(at: int) -> bool:
+        cells = table.cells(at).drop_nulls()
+        is_symbol = cells.str.contains(_SYMBOL) & ~cells.str.contains(_ACCESSION)
+        return (
+            len(cells) > 1
+            and is_symbol.sum() > 0.9 * len(cells)
+            and 2 * cells.n_unique() > len(cells)
+        )
+
+    if len(found := list(filter(holds_symbols, columns))) > 1:
+        table.ask("gene", found, "the genes' symbols")
+    return found[0] if len(found) == 1 and not table.is_answered("gene") else None
+
+
 def _names(table: Table, named: int | None, ids: pl.Series) -> pl.Series:
     if named is None and not ids.count() and table.header and table.positions["strand"] < 4:
-        problem, remedy = "no heading says which column names the genes", "Head it gene"
+        problem, remedy = (
+            "no heading says which column names the genes",
+            f"Head it gene, or give {answer('gene', 'HEADING')}",
+        )
         raise input_error(table.source, problem, remedy)
     if named is None and table.header and ids.count():
         names = ids

@@ -122,6 +122,8 @@ def _parse(table: Table) -> pl.DataFrame:
 
     # GFF3 ties a transcript to its gene by Parent and ID, GTF by gene_id.
     key = attribute("ID", "gene_id").zip_with(is_gene, attribute("Parent", "gene_id"))
+    # AUGUSTUS and BRAKER write a gene's id alone.
+    key = key.fill_null(attributes.str.extract(r"^([^\s;=]+);?$").set(~is_gene, None))
     table.refuse(is_gene & key.is_null(), "the gene has no gene_id or ID", "Add one")
     records = pl.DataFrame(
         {

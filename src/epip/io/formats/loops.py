@@ -33,6 +33,7 @@ def read_loops(source: Source) -> pl.DataFrame:
     table = read_table(source, _MIDDLES, _COLUMNS, BED3)
     tool, has_second = by_headings(table, "loops"), "chrom2" in table.positions
     source.reading.format = tool.name if tool else "BEDPE" if has_second else "longrange"
+    table.name_unused(table.find("q-value") if "middle1" in table.positions else None)
     if not has_second:
         return _longrange(table)
     if "middle1" in table.positions:

@@ -38,11 +38,11 @@ class PairTable:
 
     @property
     def has_labels(self) -> bool:
-        return self._table.find(*_LABEL_HEADINGS) is not None
+        return self._table.role("label", *_LABEL_HEADINGS) is not None
 
     def labels(self) -> pl.Series:
         """1, 0 or null from the column `label` (or `Regulated`)."""
-        column = self._table.find(*_LABEL_HEADINGS)
+        column = self._table.role("label", *_LABEL_HEADINGS)
         if column is None:
             raise input_error(self._table.source, "no column of labels", "Add 'label', with 1 or 0")
         cells = self._table.cells(column)
@@ -56,7 +56,7 @@ class PairTable:
 def read_pair_table(source: Source) -> PairTable:
     table = read_table(source, _COLUMNS)
     source.reading.format = "a table of pairs"
-    header, strand = table.header or [], table.find("strand")
+    header, strand = table.header or [], table.role("strand", "strand")
     for beyond in range(len(header), table.width):
         remedy = "Head every column, and quote cells that hold the separator"
         table.refuse(table.values(beyond).is_not_null(), "more cells than headings", remedy)
@@ -67,7 +67,7 @@ def read_pair_table(source: Source) -> PairTable:
         else strands(table, strand, required=False),
     )
     for name, headings in _GENE_HEADINGS.items():
-        if (column := table.find(*headings)) is not None:
+        if (column := table.role(name, *headings)) is not None:
             pairs = pairs.with_columns(table.cells(column).alias(name))
     used = {*table.positions.values(), strand}
     others = [at for at, name in enumerate(header) if at not in used and name]

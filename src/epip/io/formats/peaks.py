@@ -9,6 +9,7 @@ from epip.errors import input_error
 from epip.intervals.overlaps import PLACE
 from epip.io.formats.headings import Meaning, meaning
 from epip.io.formats.regions import RegionTable
+from epip.io.formats.scale import Scale
 from epip.io.formats.signal import (
     choice_needed,
     first_signal,
@@ -20,6 +21,8 @@ from epip.io.formats.signal import (
 from epip.io.source import Source
 from epip.io.tables.cells import holds_numbers, numbers
 from epip.io.tables.table import Table
+
+_P_VALUES = ("pValue", "-log10(pvalue)")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Peaks:
     """False if the file only tells presence; `signal` and `strength` are then 1."""
     column: pl.DataFrame | None = None
     """`chrom start end value` for every row, closed ones too, if these are a table's column."""
+    scale: Scale | None = None
+    """That of the whole table, if it was read as one. `column` is then linear."""
+    outside: float | None = None
+    """The library's reads outside the table's rows, if `epip count` recorded them."""
 
     @classmethod
     def of(cls, table: pl.DataFrame) -> "Peaks":
@@ -66,16 +73,20 @@ def read_peaks(source: Source) -> Peaks:
     if source.column is not None or offer.samples:
         at = named_column(found, source.column or next(iter(offer.samples)))
         source.reading.signal = found.label(at)
+        found.table.name_unused(at)
         if at in found.named.values() or meaning(found.table.label(at)) == Meaning.SIGNIFICANCE:
             return Peaks.of(_with_summits(found, rows.with_columns(signal=signal_in(found, at))))
         return peaks_above(source, rows.with_columns(value=sample_values(found, [at])[0]), 0)
     column, signal = first_signal(found, offer.signals) or (None, None)
     source.reading.signal = "none" if column is None else found.label(column)
     rows = _with_summits(found, rows.with_columns(signal=pl.lit(1.0) if signal is None else signal))
+    used = [column, found.find("abs_summit", "peak", "summit") if "summit" in rows else None]
     if "summit" in rows and signal is not None and (p := _significance(found)) is not None:
+        used.append(found.find(*_P_VALUES))
         # Some callers cap their p-values, and the signal then settles the order.
         rows = rows.with_columns(strength=p * (1 + 1e-6 * signal / (signal.abs().max() or 1)))
         source.reading.signal += ", ranked by -log10 p"
+    found.table.name_unused(*used)
     return Peaks.of(rows)
 
 
@@ -110,6 +121,7 @@ def read_sample_columns(source: Source) -> SampleColumns:
     known = offer_of(found).samples | header
     columns = [known[n] if n in known else named_column(found, n) for n in source.columns]
     values = pl.DataFrame(sample_values(found, columns)).to_numpy()
+    found.table.name_unused(*columns)
     are_called = found.tool is not None and found.tool.are_called
     return SampleColumns(found.spans, values, list(map(found.label, columns)), are_called)
 
@@ -144,7 +156,7 @@ def _significance(found: RegionTable) -> pl.Series | None:
     MACS's signal is enrichment over the local background, which is high where chromatin is active,
     so it ranks the best enhancers low.
     """
-    column = found.find("pValue", "-log10(pvalue)")
+    column = found.find(*_P_VALUES)
     if column is None or not holds_numbers(found.table, column):
         return None
     values = numbers(found.table, column, required=False)

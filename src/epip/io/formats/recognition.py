@@ -99,7 +99,7 @@ CELLS: dict[str, Test] = {
 
 def by_cells(table: Table, columns: Sequence[int]) -> tuple[Tool, dict[str, int]] | None:
     """The format that these unheaded columns follow, and the position of each of its columns."""
-    sample = table.filter(pl.int_range(len(table), eager=True) < _ROWS_TRIED)
+    sample = table.head(_ROWS_TRIED)
     # A peak's name before its place shows HOMER's order, so that is tried first.
     for tool in sorted(TOOLS, key=lambda tool: not tool.from_one):
         if tool.cells is None:

@@ -24,9 +24,11 @@ PLACE_NAME = rf"(?:.*\|)?([\w.]+?)([-:_.])({_NUMBER})[-_.]({_NUMBER})(?::[-+*.])
 # Signac, which joins with dashes alone, keeps its peaks as GRanges.
 _COUNTS_FROM_ONE = "-"
 _AFTER_A_NAME = tuple(replace(column, position=at) for at, column in enumerate(BED3, start=1))
-_SHAPES = (BED3, _AFTER_A_NAME, (Column("place", pattern=re.compile(PLACE_NAME)),))
+NAMED_PLACE = (Column("place", pattern=re.compile(PLACE_NAME)),)
+_SHAPES = (BED3, _AFTER_A_NAME, NAMED_PLACE)
 _UNNAMED = re.compile(r"(column_|[VX])?\d+|")
 _FEWEST_NUMBERED = 4
+_ROWS_TRIED = 200
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ class RegionTable:
         if is_gff(source):
             problem = "this is a gene annotation, not regions"
             raise input_error(source, problem, "Give it with `genes`")
-        found = cls.of(read_table(source, *_SHAPES))
+        table = read_table(source, *_SHAPES)
+        found = cls.of(
+            read_table(source, NAMED_PLACE) if _has_places_for_chromosomes(table) else table
+        )
         source.reading.format = found.format
         return found
 
@@ -52,6 +57,8 @@ class RegionTable:
         if bigfiles.is_big(source) or (source.is_folder and source.frame is None):
             return None
         table = peek_table(source, *_SHAPES)
+        if table is not None and _has_places_for_chromosomes(table):
+            table = peek_table(source, NAMED_PLACE)
         return None if table is None else cls.of(table)
 
     @classmethod
@@ -113,8 +120,7 @@ class RegionTable:
     @property
     def others(self) -> list[int]:
         """The columns that do not say where a row lies."""
-        taken = self.table.positions.values()
-        return [at for at in range(self.table.width) if at not in taken]
+        return self.table.others()
 
     def find(self, *names: str) -> int | None:
         """By its heading, or its name in the format."""
@@ -128,12 +134,15 @@ class RegionTable:
 
 def read_regions(source: Source) -> pl.DataFrame:
     """`chrom start end` of any table of regions, in the file's order."""
-    return _read_as_regions(source).spans
+    found = _read_as_regions(source)
+    found.table.name_unused()
+    return found.spans
 
 
 def read_region_columns(source: Source) -> pl.DataFrame:
     """`chrom start end`, then whatever else the file has."""
-    found = _read_as_regions(source)
+    found = _read_as_regions(source.afresh())
+    source.reading.unused = ()
     table = found.table
     header = table.header or ([""] * table.positions.get("end", -1) + ["", "name"])
     others = {
@@ -161,6 +170,19 @@ def _read_as_regions(source: Source) -> RegionTable:
         problem = f"these are reads ({opening.format}), not regions"
         raise input_error(source, problem, "Give the peaks that were called from them")
     return RegionTable.read(source)
+
+
+def _has_places_for_chromosomes(table: Table) -> bool:
+    """After a name like chr1:100-600, two samples' numbers pass for a start and an end."""
+    if table.header is not None or "chrom" not in table.positions:
+        return False
+    top = table.head(_ROWS_TRIED)
+    names = top.cells("chrom")
+    if not names.str.contains(f"^{PLACE_NAME}$").all():
+        return False
+    # A contig's name can have that shape too, but for the colon.
+    start, end = (top.cells(name).cast(pl.Int64, strict=False) for name in PLACE[1:])
+    return names.str.contains(":").all() or not (start <= end).fill_null(False).all()
 
 
 def _unheaded(table: Table) -> list[int]:

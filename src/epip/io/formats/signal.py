@@ -12,7 +12,7 @@ import polars as pl
 from epip.errors import EpipError, input_error, shorten, some
 from epip.io.formats.headings import SIGNALS, Meaning, meaning, meanings
 from epip.io.formats.regions import RegionTable
-from epip.io.tables.cells import holds_numbers, is_missing, numbers
+from epip.io.tables.cells import flags, holds_flags, holds_numbers, is_missing, numbers
 from epip.io.tables.layout import header_key
 
 _CHOICES_SHOWN = 30
@@ -39,6 +39,8 @@ def offer_of(found: RegionTable) -> Offer:
         signals = _positions(found, tool.signal)
         return Offer(signals, _tool_samples(found, tool.samples) if tool.samples else {})
     numeric = [at for at in found.others if holds_numbers(table, at)]
+    if table.header and not numeric:
+        return Offer(samples={table.label(at): at for at in found.others if holds_flags(table, at)})
     if table.header is None:
         after = table.positions.get("end", table.positions.get("place", 0))
         varying = [at for at in numeric if at > after and table.cells(at).n_unique() > 1]
@@ -150,7 +152,11 @@ def signal_in(found: RegionTable, at: int) -> pl.Series:
 def sample_values(found: RegionTable, columns: Sequence[int]) -> list[pl.Series]:
     """Samples' columns of a matrix, in which a gap means no signal."""
     table = found.table
-    values = [numbers(table, at, required=False).alias(str(n)) for n, at in enumerate(columns)]
+    values = [
+        flags(table, at) if holds_flags(table, at) else numbers(table, at, required=False)
+        for at in columns
+    ]
+    values = [column.alias(str(number)) for number, column in enumerate(values)]
     if gaps := [column.is_null() for column in values if column.has_nulls()]:
         is_short = table.widths <= max(columns)
         table.refuse(is_short, "the row is cut short", "Check that the file is whole")

@@ -27,6 +27,8 @@ class Tool:
     """Matches the headings of columns that hold a sample each. The group is the sample's name."""
     are_called: bool = False
     """Whether those columns have a gap wherever the sample has no peak."""
+    assembly: str | None = None
+    """The one that it always uses."""
 
 
 _BED6 = "label score strand"
@@ -38,6 +40,9 @@ _BAM = r"(?:.*[/\\])?(.+?)(?:(?:\.m[LR]b\.clN|\.sorted|\.nodup)*\.(?:bam|cram|sa
 TOOLS = (
     Tool(
         "MACS .xls", "regions", ("length", "pileup", "fold_enrichment"), signal=("fold_enrichment",)
+    ),
+    Tool(
+        "HOMER's merged peaks", "regions", ("Stat", "Parent files"), from_one=True, signal=("Stat",)
     ),
     Tool(
         "HOMER",
@@ -119,7 +124,7 @@ TOOLS = (
         "genes",
         ("chromosome_name",),
         from_one=True,
-        aliases={"chrom": "chromosome_name", "name": "external_gene_name"},
+        aliases={"chrom": "chromosome_name", "gene": "external_gene_name"},
     ),
     Tool(
         "MANE summary",
@@ -131,7 +136,7 @@ TOOLS = (
             "start": "chr_start",
             "end": "chr_end",
             "strand": "chr_strand",
-            "name": "symbol",
+            "gene": "symbol",
             "gene_id": "Ensembl_Gene",
         },
     ),
@@ -140,9 +145,9 @@ TOOLS = (
         "genes",
         ("Begin", "Orientation", "Symbol"),
         from_one=True,
-        aliases={"strand": "Orientation", "name": "Symbol"},
+        aliases={"strand": "Orientation", "gene": "Symbol"},
     ),
-    Tool("UCSC gene table", "genes", ("txStart", "name2"), aliases={"name": "name2"}),
+    Tool("UCSC gene table", "genes", ("txStart", "name2"), aliases={"gene": "name2"}),
     Tool("SAF", "genes", ("GeneID", "Chr", "Start", "End", "Strand"), from_one=True),
     Tool("RSEM", "expression", ("expected_count", "TPM")),
     Tool("Salmon", "expression", ("EffectiveLength", "NumReads")),
@@ -153,14 +158,16 @@ TOOLS = (
         "variants",
         ("CHR_ID", "CHR_POS"),
         aliases={"chrom": "CHR_ID", "position": "CHR_POS"},
+        assembly="hg38",
     ),
     Tool(
         "Open Targets Genetics",
         "variants",
         ("tag_chrom", "tag_pos"),
         aliases={"chrom": "tag_chrom", "position": "tag_pos"},
+        assembly="hg38",
     ),
-    Tool("Open Targets", "variants", ("studyLocusId",)),
+    Tool("Open Targets", "variants", ("studyLocusId",), assembly="hg38"),
     Tool("FINEMAP", "variants", ("prob", "log10bf")),
     Tool(
         "Fit-Hi-C",

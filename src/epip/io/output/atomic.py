@@ -1,4 +1,4 @@
-"""Write a file so that it appears whole or not at all."""
+"""Write files so that they appear whole and together, or not at all."""
 
 import glob
 import json
@@ -6,8 +6,10 @@ import os
 import secrets
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,16 +24,59 @@ class UnwritableError(EpipError):
     """The disk is full, or the place is not ours to write in."""
 
 
+@dataclass
+class Batch:
+    """Files that wait to take their places."""
+
+    cleanup: ExitStack
+    renames: dict[Path, Callable[[], None]] = field(default_factory=dict)
+    removals: dict[Path, Callable[[], None]] = field(default_factory=dict)
+    """Of files that are out of date, unless the batch has new ones."""
+
+
+_open_batch: ContextVar[Batch | None] = ContextVar("batch", default=None)
+
+
+@contextmanager
+def together() -> Iterator[Batch]:
+    """The files that are written in this block take their places at its end, or none does."""
+    with _batch() as batch:
+        token = _open_batch.set(batch)
+        try:
+            yield batch
+        finally:
+            _open_batch.reset(token)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` only if the block ends without error."""
+    with (
+        _batch() as batch,
+        _blamed(path),
+        path.open("wb") if is_stream(path) else _staged(path, batch) as stream,
+    ):
+        yield stream
+
+
+@contextmanager
+def _batch() -> Iterator[Batch]:
+    if (batch := _open_batch.get()) is not None:
+        yield batch
+        return
+    with ExitStack() as cleanup:
+        yield (batch := Batch(cleanup))
+        removals = [step for path, step in batch.removals.items() if path not in batch.renames]
+        # A stack's callbacks all run, the last first, even if Ctrl-C comes between two.
+        with ExitStack() as steps:
+            for step in reversed([*batch.renames.values(), *removals]):
+                steps.callback(step)
+
+
+@contextmanager
+def _blamed(path: Path) -> Iterator[None]:
     try:
-        if is_stream(path):
-            with path.open("wb") as stream:
-                yield stream
-        else:
-            with _staged(path.resolve()) as stream:
-                yield stream
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -67,24 +112,39 @@ def _is_or_holds(given: Path, path: Path) -> bool:
 
 
 @contextmanager
-def _staged(path: Path) -> Iterator[BinaryIO]:
+def _staged(given: Path, batch: Batch) -> Iterator[BinaryIO]:
+    """The file stays open, and so locked, until its batch ends."""
+    path, cleanup = given.resolve(), batch.cleanup
     path.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".{path.name[:_NAME_IN_PARTIAL]}."
     partial = path.with_name(f"{prefix}{secrets.token_hex(4)}{_PARTIAL}")
-    try:
-        with partial.open("xb") as stream:
-            _lock(stream)
-            began = partial.stat().st_mtime_ns
-            with suppress(FileNotFoundError):
-                partial.chmod(stat.S_IMODE(path.stat().st_mode))
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+    cleanup.callback(partial.unlink, missing_ok=True)
+    stream = partial.open("xb")
+    cleanup.callback(_abandon, stream)
+    _lock(stream)
+    began = partial.stat().st_mtime_ns
+    with suppress(FileNotFoundError):
+        partial.chmod(stat.S_IMODE(path.stat().st_mode))
+    yield stream
+    stream.flush()
+    os.fsync(stream.fileno())
+
+    def take_place() -> None:
+        with _blamed(given):
             if sys.platform == "win32":
                 stream.close()  # It cannot rename an open file.
             partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        _clear_leftovers(path, prefix, began)
+
+    batch.renames[given] = take_place
+
+
+def _abandon(stream: BinaryIO) -> None:
+    with suppress(OSError):  # On a full disk, closing tries the failed write again.
+        stream.close()
+
+
+def _clear_leftovers(path: Path, prefix: str, began: int) -> None:
     # What killed runs left goes too. A live run's is locked, or has grown since we began.
     for leftover in path.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
         with suppress(OSError):

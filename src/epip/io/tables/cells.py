@@ -1,5 +1,7 @@
 """Turn a table's cells into numbers, coordinates and strands, or blame the cell."""
 
+import math
+
 import polars as pl
 
 from epip.intervals.chromosomes import canonical_names
@@ -21,18 +23,27 @@ _SPACED_THOUSANDS = r"^-?\d{1,3}([ '\u00a0\u202f]\d{3})+([.,]\d+)?$"
 _CONTIG = r"^[0-9A-Za-z!#$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*$"
 _SUMMARY_ROW = r"(?i)^(totals?|sum|mean|average):?$"
 _IN_FULL = "Write coordinates as whole numbers, in full"
+_FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_ROWS_SAMPLED = 2_000
 _STRANDS = {
     **dict.fromkeys(("+", "1", "1.0", "+1", "plus", "forward"), "+"),
     **dict.fromkeys(("-", "\u2212", "\u2013", "-1", "-1.0", "\u22121", "minus", "reverse"), "-"),
 }
 
 
-def numbers(table: Table, column: int | str, *, required: bool = True) -> pl.Series:
-    """Finite numbers; unless `required`, null for a cell such as NA."""
+def numbers(
+    table: Table, column: int | str, *, required: bool = True, infinite: float | None = None
+) -> pl.Series:
+    """Finite numbers; unless `required`, null for a cell such as NA.
+
+    An infinite one is refused, unless `infinite` stands for it.
+    """
     cells = _numeric_or_text(table, column)
     values = cells.cast(pl.Float64, strict=False)
     if values.null_count() > cells.null_count():
         values = _plain_notation(table, cells).cast(pl.Float64, strict=False)
+    if infinite is not None:
+        values = values.replace({math.inf: infinite, -math.inf: -infinite})
     bad = ~values.is_finite().fill_null(False)
     if not required and bad.any():
         values = values.fill_nan(None)
@@ -43,11 +54,28 @@ def numbers(table: Table, column: int | str, *, required: bool = True) -> pl.Ser
 
 def holds_numbers(table: Table, column: int) -> bool:
     """Whether a column is meant to be numeric, even if some of its cells are faulty."""
-    cells = _numeric_or_text(table, column).gather_every(len(table) // 2000 + 1)
+    cells = _numeric_or_text(table, column).gather_every(len(table) // _ROWS_SAMPLED + 1)
     if cells.dtype.is_numeric():
         return cells.is_finite().any()
     numeric = cells.str.contains(r"^[+-]?\.?\d[\d.,' ]*([eE][+-]?\d+)?$").sum()
     return numeric > 0 and 2 * numeric >= (~cells.str.to_lowercase().is_in(MISSING)).sum()
+
+
+def holds_flags(table: Table, column: int) -> bool:
+    """Whether a column says only true or false."""
+    words = table.head(_ROWS_SAMPLED).cells(column).drop_nulls().str.to_lowercase()
+    return len(words) > 0 and words.is_in(_FLAGS.keys()).all()
+
+
+def flags(table: Table, column: int) -> pl.Series:
+    """Such a column as 1 and 0."""
+    cells = table.cells(column)
+    values = cells.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Float64)
+    bad = values.is_null() & ~is_missing(cells)
+    table.refuse(
+        bad, f"{cells.name} is {{}}, not true or false", "Correct or remove the row", cells
+    )
+    return values
 
 
 def coordinates(table: Table, column: int | str) -> pl.Series:

@@ -4,14 +4,14 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 NumberedRows = Sequence[tuple[int, list[str]]]
 
 LINES_TO_INSPECT = 120
 WHITESPACE = " "
 _LONGEST_TITLE = 20
-_SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
+SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 _COMMENT = re.compile(r"#(?!\d+$)")
 _NUMBER = re.compile(r"[+-]?(\d[\d,.' \u00a0\u202f]*|\.\d+)([eE][+-]?\d+)?")
 
@@ -27,10 +27,20 @@ class Column:
     numeric: bool = False
     pattern: re.Pattern[str] | None = None
     """What its cells look like, for a lone column that is found by that and not by its heading."""
+    like: re.Pattern[str] | None = None
+    """What the `header_key` of any other heading for it looks like."""
+    chosen: str | None = None
+    """The heading that the user gave it, which goes before the others."""
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        return tuple(header_key(name) for name in (self.name, *self.aliases))
+        names = (*filter(None, [self.chosen]), self.name, *self.aliases)
+        return tuple(map(header_key, names))
+
+    def among(self, keys: Sequence[str]) -> int | None:
+        """Its position in a header of these keys."""
+        alike = (at for at, key in enumerate(keys) if self.like and self.like.fullmatch(key))
+        return next((keys.index(key) for key in self.keys if key in keys), next(alike, None))
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class Layout:
     """Without a known header: the row over the data, if it has a cell for each column."""
 
 
+@lru_cache(maxsize=1 << 14)
 def header_key(cell: str) -> str:
     """A header cell without case, spaces or punctuation: `#Chrom Start` is `chromstart`."""
     return re.sub(r"[\W_]", "", cell).casefold()
@@ -68,7 +79,7 @@ def split_line(text: str, separator: str) -> list[str]:
 def find_layout(lines: Sequence[tuple[int, str]], columns: Sequence[Column]) -> Layout | None:
     """The reading of a file's first lines under which most of them hold the columns."""
     best, best_fit = None, 0.0
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         rows = [(line, split_line(text, separator)) for line, text in lines]
         if (layout := layout_of_cells(rows, columns, separator)) is not None:
             data = [cells for line, cells in rows if line >= layout.first_line]
@@ -96,15 +107,14 @@ def _by_header(rows: NumberedRows, columns: Sequence[Column], separator: str) ->
         if _is_positional_data(cells, columns):
             return None
         keys = [header_key(cell) for cell in cells]
-        if all(any(key in keys for key in column.keys) for column in columns):
+        # A title may have the words of a heading among its own.
+        is_title = len(cells) == 1 and columns[0].like is not None
+        if not is_title and all(column.among(keys) is not None for column in columns):
             header = cells[1:] if cells[0] == "#" and separator == WHITESPACE else cells
             data = [cells for _, cells in rows[index + 1 :]]
             header = _with_row_names(header, data, all(column.numeric for column in columns))
             keys = [header_key(cell) for cell in header]
-            positions = {
-                column.name: next(keys.index(key) for key in column.keys if key in keys)
-                for column in columns
-            }
+            positions = {column.name: column.among(keys) or 0 for column in columns}
             if cells[0].startswith("#") and _fit_by_position_only(data, columns, positions):
                 continue  # A converter kept the comments of the file that it started from.
             return Layout(separator, header, line + 1, positions)

@@ -1,13 +1,15 @@
 """Read a table. Every tabular format is a set of columns given to `read_table`."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
-from epip.errors import EpipError, input_error, shorten
+from epip.errors import EpipError, input_error, shorten, some
+from epip.io.roles import ROLES, answer
 from epip.io.source import Source
 from epip.io.tables.layout import (
     LINES_TO_INSPECT,
@@ -18,7 +20,14 @@ from epip.io.tables.layout import (
     header_key,
     layout_of_cells,
 )
-from epip.io.tables.text import first_lines, line_blocks, read_lines
+from epip.io.tables.text import (
+    MAX_ROWS,
+    MAX_STREAM_BYTES,
+    MAX_TABLE_BYTES,
+    first_lines,
+    line_blocks,
+    read_lines,
+)
 from epip.io.tables.typed import as_text, is_typed, literal_name, open_typed
 
 MAX_COLUMNS = 5_000
@@ -26,8 +35,12 @@ _HEADINGS_SHOWN = 30
 _NOT_DATA = r'^[\s,;|"]*$|^"?(?i:track|browser)[ \t]+\w+[ =]|^"?(?i:track)"?[\s,;]*$|^"?sep=.'
 # pandas numbers the columns of a table that had no header.
 _COLUMN_NUMBERS = r'^("")?[\t,; ]?"?0"?[\t,; ]"?1"?[\t,; ]"?2"?([\t,; ]"?3"?([\t,; ]|$)|$)'
+# A writer that quotes cells never leaves one like this, so here quotes are only text.
+_QUOTED_WORD = r'(^|\t)"[^"\t]+" *[^"\s]'
 _OPENING_BYTES = 1 << 18
+_LONG_BYTES = 1 << 24
 COMMENT = r'^\s*"?#'
+COLUMN_NUMBER = re.compile(r"(?:column)?([1-9]\d{0,3})")
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,44 @@ class Table:
         """The position of the first of these headings that the file has."""
         keys = [header_key(cell) for cell in self.header or ()]
         return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
+
+    def role(self, role: str, *headings: str) -> int | None:
+        """The column that the user gave this role, or else the first of `headings`."""
+        if not self.is_answered(role):
+            given_away = {self._chosen(other) for other, _ in self.source.roles.headings}
+            return next(
+                (at for h in headings if (at := self.find(h)) not in {None, *given_away}), None
+            )
+        return self._chosen(role)
+
+    def is_answered(self, role: str) -> bool:
+        return self.source.roles.get(role) == "" or self._chosen(role) is not None
+
+    def _chosen(self, role: str) -> int | None:
+        if not (heading := self.source.roles.get(role)):
+            return None
+        if self.header is None:
+            number = COLUMN_NUMBER.fullmatch(header_key(heading))
+            return int(number[1]) - 1 if number and int(number[1]) <= self.width else None
+        return None if self.find(heading) is None else self.headed(heading)
+
+    def ask(self, role: str, candidates: Sequence[int], what: str) -> None:
+        """Stop if unused columns could fill an empty role, unless the user has answered."""
+        if candidates and not self.is_answered(role):
+            raise question(self.source, role, [self.label(at) for at in candidates], what)
+
+    def others(self, *used: int | None) -> list[int]:
+        """The columns besides these and those that the format needs."""
+        taken = {*self.positions.values(), *used}
+        return [at for at in range(self.width) if at not in taken]
+
+    def name_unused(self, *used: int | None) -> None:
+        """Put on record the headings of `others`."""
+        header = self.header or ()
+        taken = {*self.positions.values(), *used}
+        self.source.reading.unused = tuple(
+            name for at, name in enumerate(header) if name and at not in taken
+        )
 
     def headed(self, name: str) -> int:
         """The position of a column that the user named."""
@@ -127,7 +178,12 @@ class Table:
             raise input_error(self.source, problem + others, remedy, self.lines[rows[0]])
 
     def filter(self, keep: pl.Series) -> "Table":
+        if keep.all() and not keep.has_nulls():
+            return self
         return replace(self, lines=self.lines.filter(keep), rows=self.rows.filter(keep))
+
+    def head(self, count: int) -> "Table":
+        return replace(self, lines=self.lines.head(count), rows=self.rows.head(count))
 
     def count_odd(self, odd: pl.Series, what: str) -> None:
         """Put on record the rows that a format allows but that cannot be used as they are."""
@@ -139,27 +195,51 @@ class Table:
         return self.filter(~odd.fill_null(False))
 
 
+def question(source: object, role: str, headings: Sequence[str], what: str) -> EpipError:
+    """`what` completes "it could hold"."""
+    listed = some([shorten(heading) for heading in headings], _HEADINGS_SHOWN)
+    problem = f"{'one of the columns' if headings[1:] else 'the column'} {listed} could hold {what}"
+    remedy = f"If so, give {answer(role, headings[0])}; if not, {answer(role)}"
+    return input_error(source, problem, remedy)
+
+
 def read_table(source: Source, *shapes: Sequence[Column], comment: str = COMMENT) -> Table:
     """Read a table that has the columns of one of `shapes`, tried in order."""
     source.reading.odd_rows.clear()
+    shapes = _as_chosen(source, shapes)
     if is_typed(source):
         return _checked(_typed(source, shapes, comment))
     lines = read_lines(source)
     return _checked(_split(source, lines, _layout_of(source, lines, shapes, comment), comment))
 
 
-def table_blocks(source: Source, *shapes: Sequence[Column]) -> Iterator[Table]:
+def table_blocks(
+    source: Source, *shapes: Sequence[Column], limit: int = MAX_STREAM_BYTES
+) -> Iterator[Table]:
     """The same in parts, for a file too large to hold."""
     if is_typed(source):
         yield read_table(source, *shapes)
         return
     source.reading.odd_rows.clear()
     layout = None
-    for lines in line_blocks(source):
-        layout = layout or _layout_of(source, lines, shapes, COMMENT)
+    for lines in line_blocks(source, limit=limit):
+        layout = layout or _layout_of(source, lines, _as_chosen(source, shapes), COMMENT)
         yield _without_repeated_headers(_split(source, lines, layout, COMMENT))
     if layout is None:
         raise _no_rows(source)
+
+
+def read_long_table(source: Source, *shapes: Sequence[Column]) -> Table:
+    """As `read_table`, without ever holding the text beside its cells."""
+    if is_typed(source) or source.size < _LONG_BYTES:
+        return read_table(source, *shapes)
+    parts, count = [], 0
+    for part in table_blocks(source, *shapes, limit=MAX_TABLE_BYTES):
+        parts.append(part)
+        if (count := count + len(part)) > MAX_ROWS:
+            raise input_error(source, f"more than {MAX_ROWS:,} lines", "Split it by chromosome")
+    lines, rows = (pl.concat([getattr(part, name) for part in parts]) for name in ("lines", "rows"))
+    return _checked(replace(parts[0], lines=lines, rows=rows))
 
 
 def peek_table(source: Source, *shapes: Sequence[Column], comment: str = COMMENT) -> Table | None:
@@ -174,6 +254,10 @@ def peek_table(source: Source, *shapes: Sequence[Column], comment: str = COMMENT
         raise
     except EpipError:  # The file's own reader will say what is wrong.
         return None
+
+
+def _as_chosen(source: Source, shapes: Sequence[Sequence[Column]]) -> tuple[Sequence[Column], ...]:
+    return tuple([replace(c, chosen=source.roles.get(c.name)) for c in shape] for shape in shapes)
 
 
 class TooWideError(EpipError):
@@ -250,7 +334,9 @@ def _split(source: Source, lines: pl.DataFrame, layout: Layout, comment: str) ->
     headings = (layout.header, layout.positions, layout.above)
     if separator == WHITESPACE:
         text = text.str.replace_all(r"\s+", " ").str.strip_chars()
-    if not text.str.contains('"', literal=True).any():
+    if not text.str.contains('"', literal=True).any() or (
+        separator == "\t" and text.str.contains(_QUOTED_WORD).any()
+    ):
         return Table(source, numbers, text.str.split(separator), *headings)
     reader = csv.reader(text + "\n", delimiter=separator, skipinitialspace=True, strict=True)
     starts, rows = [0], []
@@ -294,4 +380,6 @@ def _unrecognised(source: Source, columns: Sequence[Column], line: int, text: st
     names = ", ".join(column.name for column in columns)
     headless = all(column.position is not None for column in columns)
     remedy = f"Give {'the columns' if headless else 'a header row that names'} {names}"
+    if role := next((column.name for column in columns if column.name in ROLES), None):
+        remedy += f", or name yours as in {answer(role, 'HEADING')}"
     return input_error(source, f"cannot find the columns in {shorten(text)}", remedy, line)

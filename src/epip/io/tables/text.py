@@ -48,9 +48,11 @@ def byte_blocks(
             yield block
 
 
-def line_blocks(source: Source, max_line: int = _BLOCK_BYTES) -> Iterator[pl.DataFrame]:
+def line_blocks(
+    source: Source, max_line: int = _BLOCK_BYTES, limit: int = MAX_STREAM_BYTES
+) -> Iterator[pl.DataFrame]:
     """Frames of `line` (from 1) and `text`, for a file too large to hold."""
-    return _numbered(byte_blocks(source), source, max_line)
+    return _numbered(byte_blocks(source, limit), source, max_line)
 
 
 def read_lines(source: Source) -> pl.DataFrame:

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -110,6 +111,19 @@ def read_parquet(source: Source) -> pl.DataFrame:
                 raise too_large
             length = first * 4
         return pl.concat(parts, rechunk=True)
+
+
+def read_parquet_parts(folder: Source) -> pl.DataFrame:
+    """One table, as Spark writes it."""
+    paths = sorted(Path(folder.seekable_path()).glob("[!._]*.parquet"))
+    if not paths:
+        raise input_error(folder, "this folder holds no Parquet files", "Give a file in it")
+    parts, size = [], 0.0
+    for path in paths:
+        parts.append(read_parquet(Source.of(Path(folder.name, path.name))))
+        if (size := size + parts[-1].estimated_size()) > MAX_TABLE_BYTES:
+            raise input_error(folder, "its parts hold more than 1 GiB", "Give some of them")
+    return pl.concat(parts, how="diagonal_relaxed")
 
 
 def _of_workbook(source: Source) -> TypedTable:
