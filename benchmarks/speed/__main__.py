@@ -2,10 +2,11 @@
 
 import sys
 
-from benchmarks.speed import commands, counting, gate, kernel, report
+from benchmarks.speed import commands, counting, gate, growth, kernel, report
 
 PARTS = {
-    part.__name__.rpartition(".")[2]: part for part in (commands, gate, report, counting, kernel)
+    part.__name__.rpartition(".")[2]: part
+    for part in (commands, gate, report, counting, growth, kernel)
 }
 
 for name in sys.argv[1:] or PARTS:

@@ -6,6 +6,9 @@ from epip.arrays import Bools, Floats
 from epip.methods.protocol import Scorer, Verdicts
 from epip.pairs import Pairs
 
+# On a small contig, the gates cost more than they save.
+_WORTH_GATING = 500
+
 
 def links_table(scorer: Scorer, pairs: Pairs, sample: str) -> pl.DataFrame:
     """The result columns for all of a block's pairs."""
@@ -14,7 +17,8 @@ def links_table(scorer: Scorer, pairs: Pairs, sample: str) -> pl.DataFrame:
 
 def called_links(scorer: Scorer, pairs: Pairs, sample: str) -> pl.DataFrame:
     """The same for those that any score calls. Hopeless pairs are not scored."""
-    scored = ((block, scorer(block)) for block in pairs.blocks_of(scorer.hopeful(pairs)))
+    blocks = [pairs] if len(pairs) < _WORTH_GATING else pairs.blocks_of(scorer.hopeful(pairs))
+    scored = ((block, scorer(block)) for block in blocks)
     return pl.concat(_table(block, found, found.called, sample) for block, found in scored)
 
 

@@ -66,12 +66,16 @@ class Sites:
                     values = values * _USUAL_READS / np.median(values[values > 0])
                 if sizes is None:
                     names = [condition.name for condition in conditions]
-                    usual = _usual_depths(values, design)
-                    sizes = depths_despite_shift(values, usual, design, replicates, names, journal)
+                    depths = _usual_depths(values, design)
+                    sizes = depths_despite_shift(values, depths, design, replicates, names, journal)
                 else:
                     journal.note(f"{assay} is scaled by the sheet's size factors")
+                if sizes is not None:
+                    depths = sizes * values.sum() / sizes.sum()
                 if design.freedom or sizes is not None:
-                    return _measured(assay, design, places, values, scale, sizes)
+                    return _measured(
+                        assay, design, places, values, scale, depths, sizes is not None
+                    )
         if sizes is not None:
             raise EpipError(
                 f"A size_factor needs the {assay} counts of all samples in one table, since peak "
@@ -130,12 +134,13 @@ def _measured(
     places: pl.DataFrame,
     values: Floats,
     scale: Scale,
-    sizes: Floats | None,
+    depths: Floats,
+    are_given: bool,
 ) -> Sites:
-    depths = _usual_depths(values, design) if sizes is None else sizes * values.sum() / sizes.sum()
+    """`are_given` says that the depths do not come from the table."""
     activity, p_values = values * depths.mean() / depths + _PRIOR_READS, None
     if design.freedom:
-        testable = rows_with_reads(values, design.matrix, None if sizes is None else depths)
+        testable = rows_with_reads(values, design.matrix, depths if are_given else None)
         if testable.sum() >= FEWEST_ROWS:
             p_values = np.full(len(values), np.nan)
             p_values[testable] = (

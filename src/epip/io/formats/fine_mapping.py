@@ -211,18 +211,30 @@ def _sets(
         if table.label(at) == "CREDIBLE_SET" or _zero_is_no_set(sums.filter(is_in_one)):
             is_in_one &= ~is_zero
     name = pl.when(is_in_one).then(pl.concat_str(parts, separator=" ", ignore_nulls=True))
-    rows = places.with_columns(set=name).with_row_index().sort("chrom", "start")
+    names = pl.select(set=name).to_series()
+    spread = (pl.col("start").max() - pl.col("start").min() > _FARTHEST_APART) | (
+        pl.col("chrom").min() != pl.col("chrom").max()
+    )
+    hashed = pl.DataFrame(
+        {"set": names.hash(), "chrom": places["chrom"].hash(), "start": places["start"]}
+    )
+    wide = (hashed.select(spread.over("set")).to_series() & is_in_one).arg_true()
+    return (
+        names.scatter(wide, _told_apart(places[wide].with_columns(names[wide])))
+        if len(wide)
+        else names
+    )
+
+
+def _told_apart(rows: pl.DataFrame) -> pl.Series:
+    """The sets' names, with the place of any that has a namesake far away."""
+    rows = rows.with_row_index().sort("chrom", "start")
     is_apart = (pl.col("start").diff() > _FARTHEST_APART).fill_null(False)
     rows = rows.with_columns(part=is_apart.cum_sum().over("set", "chrom"))
-    first = pl.format(
-        "{} ({}:{})", "set", "chrom", pl.min("start").over("set", "chrom", "part") + 1
-    )
-    is_several = (
-        pl.struct("chrom", "part").filter(pl.col("chrom").is_not_null()).n_unique().over("set") > 1
-    )
-    return rows.with_columns(set=pl.when(is_several).then(first).otherwise("set")).sort("index")[
-        "set"
-    ]
+    first = pl.min("start").over("set", "chrom", "part") + 1
+    parts = pl.struct("chrom", "part").filter(pl.col("chrom").is_not_null()).n_unique().over("set")
+    named = pl.when(parts > 1).then(pl.format("{} ({}:{})", "set", "chrom", first)).otherwise("set")
+    return rows.with_columns(set=named).sort("index")["set"]
 
 
 def _zero_is_no_set(rows: pl.DataFrame) -> bool:

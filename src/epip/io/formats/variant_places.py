@@ -71,9 +71,11 @@ def read_placed_table(source: Source, assembly: str | None) -> Table:
         return read_long_table(source, _IDS)
     if table.header is None and table.above:
         # Under headings, numbers that happen to stand where BED or PLINK have theirs mean nothing.
-        if peek_table(source, _IDS) and not source.roles.get("position"):
-            return read_long_table(source, _IDS)
-        return _by_headings_alone(replace(table, header=table.above), assembly)
+        if not peek_table(source, _IDS):
+            return _by_headings_alone(replace(table, header=table.above), assembly)
+        table = read_long_table(source, _IDS)
+    if "id" in table.positions and table.header:
+        return _ids_or_positions(table, assembly)
     if table.positions.keys() == {"chrom"}:
         return _by_headings_alone(table, assembly)
     if table.header is None:
@@ -84,11 +86,29 @@ def read_placed_table(source: Source, assembly: str | None) -> Table:
     if (chosen_at := table.role("position")) is not None and "chrom" in table.positions:
         return replace(table, positions={"chrom": table.positions["chrom"], "position": chosen_at})
     if "position" in table.positions:
-        rivals = [table.positions["position"], *_second_positions(table)]
+        top = table.head(ROWS_TRIED)
+        others = _second_positions(top, top.cells("position").cast(pl.Float64, strict=False))
+        rivals = [table.positions["position"], *others]
         return replace(
             table, positions=table.positions | {"position": _one_of(table, rivals, assembly)}
         )
     return table
+
+
+def _ids_or_positions(table: Table, assembly: str | None) -> Table:
+    """Ids keep their old positions when a table is lifted, and may be those of other variants."""
+    top = table.head(ROWS_TRIED)
+    if (chrom := table.role("chrom", *_CHROM.keys)) is None:
+        return table
+    at = table.role("position")
+    if not table.is_answered("position"):
+        others = _second_positions(top, _id_positions(top, top.positions["id"]))
+        at = next(
+            (at for at in others if assembly and assembly_named(top.label(at)) == assembly), None
+        )
+        if at is None and not (assembly and all(assembly_named(top.label(at)) for at in others)):
+            table.ask("position", others, "the positions, and differs from those in the ids")
+    return table if at is None else replace(table, positions={"chrom": chrom, "position": at})
 
 
 def _by_headings_alone(table: Table, assembly: str | None) -> Table:
@@ -122,10 +142,9 @@ def _is_headed_as_a_position(heading: str) -> bool:
     )
 
 
-def _second_positions(table: Table) -> list[int]:
+def _second_positions(top: Table, first: pl.Series) -> list[int]:
     """Columns that give each variant another place nearby, as a lifted copy does."""
-    top, found = table.head(ROWS_TRIED), []
-    first = top.cells("position").cast(pl.Float64, strict=False)
+    found = []
     for at in filter(lambda at: _is_headed_as_a_position(top.label(at)), top.others()):
         if (values := _integers(top, at)) is not None and len(
             gaps := (values - first).abs().drop_nulls()

@@ -139,8 +139,13 @@ def _with_row_names(header: list[str], data: list[list[str]], may_be_words: bool
 
 
 def _by_position(rows: NumberedRows, columns: Sequence[Column], separator: str) -> Layout | None:
-    if not any(_is_positional_data(cells, columns) for _, cells in rows):
-        return None
+    fitting = sum(_is_positional_data(cells, columns) for _, cells in rows)
+    if (
+        10 * fitting
+        < sum(len(cells) > 1 and not cells[0].startswith("#") for _, cells in rows) - _LONGEST_TITLE
+        or not fitting
+    ):
+        return None  # In a wide table, a few rows have numbers in those places by chance.
     positions = {column.name: column.position or 0 for column in columns}
     numeric = [positions[column.name] for column in columns if column.numeric]
     # A faulty first row must be refused, not skipped as a title: any number in place marks data.
