@@ -33,7 +33,10 @@ def count_p_values(counts: Floats, depths: Floats, design: Floats, conditions: i
     """From a robust quasi-likelihood fit: `glmTreat` for two conditions, an F-test for more."""
     library = edgepython()
     listed = library.estimate_disp(
-        library.make_dgelist(counts, lib_size=depths), design=design, tagwise=False
+        library.make_dgelist(counts, lib_size=depths),
+        design=design,
+        tagwise=False,
+        legacy_span=True,
     )
     fit = library.glm_ql_fit(listed, design, robust=True, legacy=True)
     if conditions == 2:
