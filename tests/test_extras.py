@@ -65,3 +65,13 @@ def test_pandas_columns_of_any_backend(atac, backend):
         for table in (peaks, frame)
     )
     assert_frame_equal(ours, theirs)
+
+
+def test_threads_bound_the_kernels_of_other_libraries(atac):
+    script = (
+        "import epip, numba, sys;"
+        "epip.Dataset(genes=sys.argv[1], tracks={'ATAC': sys.argv[2]}, threads=1);"
+        "print(numba.get_num_threads())"
+    )
+    command = [sys.executable, "-c", script, atac["genes"], atac["tracks"]["ATAC"]]
+    assert subprocess.check_output(command, env={"NUMBA_NUM_THREADS": "4"}) == b"1\n"

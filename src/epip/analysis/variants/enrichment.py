@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from epip.arrays import Floats, Ints
-from epip.intervals.overlaps import PLACE, Intervals, shared_chromosomes
+from epip.intervals.overlaps import PLACE, Intervals, by_chromosome, shared_chromosomes
 
 MOST_SITES = 50_000
 _HALF_WIDTH = 250
@@ -33,8 +33,13 @@ def sample_enrichment(placed: pl.DataFrame, sites: Mapping[str, pl.DataFrame]) -
     sites = {name: own.filter(pl.col("chrom").is_in(shared)) for name, own in sites.items()}
     count = min(MOST_SITES, *map(len, sites.values()))
     # A variant of several sets, or traits, is still one chance to lie in a peak.
-    variants = (
-        placed.filter(pl.col("chrom").is_in(shared)).group_by(PLACE).agg(pl.max("pip")).sort(PLACE)
+    parts = by_chromosome(placed)
+    variants = pl.concat(
+        [placed.select(*PLACE, "pip").clear()]
+        + [
+            parts.pop(c).group_by(PLACE).agg(pl.max("pip")).sort(PLACE[1:])
+            for c in sorted(shared & parts.keys())
+        ]
     )
     is_new = (pl.col("start").diff() > _LOCUS_GAP) | (pl.col("chrom") != pl.col("chrom").shift())
     locus = variants.select(is_new.fill_null(False).cum_sum()).to_series().to_numpy()

@@ -68,7 +68,7 @@ def read_placed_table(source: Source, assembly: str | None) -> Table:
     """Of several columns of positions, the one is taken that is headed with `assembly`."""
     table = read_long_table(source, *_SHAPES)
     if table.header is None and table.positions.get("chrom") in id_columns(table):
-        return read_long_table(source, _IDS)
+        table = read_long_table(source, _IDS)
     if table.header is None and table.above:
         # Under headings, numbers that happen to stand where BED or PLINK have theirs mean nothing.
         if not peek_table(source, _IDS):

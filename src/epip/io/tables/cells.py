@@ -24,7 +24,7 @@ _CONTIG = r"^[0-9A-Za-z!#$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*$"
 _SUMMARY_ROW = r"(?i)^(totals?|sum|mean|average):?$"
 _IN_FULL = "Write coordinates as whole numbers, in full"
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_ROWS_SAMPLED = 2_000
+_ROWS_SAMPLED, _ROWS_AT_ONCE = 2_000, 100_000
 _STRANDS = {
     **dict.fromkeys(("+", "1", "1.0", "+1", "plus", "forward"), "+"),
     **dict.fromkeys(("-", "\u2212", "\u2013", "-1", "-1.0", "\u22121", "minus", "reverse"), "-"),
@@ -146,9 +146,9 @@ def as_given(table: Table, column: int) -> pl.Series:
     """Numbers only where they would be written back as they came, so `007` stays text."""
     cells = table.values(column)
     for dtype in () if table.is_typed else (pl.Int64, pl.Float64):
-        values = cells.cast(dtype, strict=False)
-        if values.cast(pl.String).eq_missing(cells).all():
-            return values.alias(table.label(column))
+        parts = (cells[at : at + _ROWS_AT_ONCE] for at in range(0, len(cells), _ROWS_AT_ONCE))
+        if all(p.cast(dtype, strict=False).cast(pl.String).eq_missing(p).all() for p in parts):
+            return cells.cast(dtype).alias(table.label(column))
     return cells.alias(table.label(column))
 
 
