@@ -28,6 +28,7 @@ def compare(
     inputs: InputOptions = NO_INPUTS,
 ) -> None:
     """Find the links and genes that differ between conditions."""
+    keywords = inputs.keywords()
     epip.compare(
         output=destination(output),
         by=by,
@@ -37,5 +38,5 @@ def compare(
         up_in=up_in,
         plot=plot,
         model=model,
-        **inputs.keywords(),
+        **keywords,
     )

@@ -159,8 +159,9 @@ class InputOptions:
     def keywords(self) -> dict[str, Any]:
         """The library's keywords. Call it before the library loads, and polars with it."""
         if self.threads is not None and self.threads > 0:
-            for name in ("POLARS_MAX_THREADS", "NUMBA_NUM_THREADS"):
-                os.environ.setdefault(name, str(self.threads))
+            os.environ.setdefault("POLARS_MAX_THREADS", str(self.threads))
+            if "numba" not in sys.modules:  # It refuses a later change.
+                os.environ.setdefault("NUMBA_NUM_THREADS", str(self.threads))
         given = {option.name: getattr(self, option.name) for option in fields(self)}
         tracks: dict[str, list[str]] = {}
         for assay, file in named_values(
