@@ -207,6 +207,7 @@ def test_markers_take_their_direction_from_their_cluster(compare, results):
     "text",
     [
         "baseMean,log2FoldChange,lfcSE,padj,peak\n9,-2.5,0.1,0.01,chr1:10-90\n9,Inf,1,1,chr1:100-190",
+        "logFC;baseMean;FDR;peak\n\u22122,5;#DIV/0!;0,01;chr1:10-90\n30;9;1;chr1:100-190",
         "seqnames,start,end,num.up.logFC,FDR,rep.logFC\n1,10,90,0,0.01,-2.5\n1,100,190,3,1,30",
         "feature name,log2(fold_change),p-value,adjusted p-value\n"
         "chr1:10-90,-2.5,0,0.01\nchr1:100-190,30,1,1",

@@ -72,9 +72,8 @@ def _column(
 ) -> int:
     if (chosen := table.role(role)) is not None:
         return chosen
-    numeric = [at for at in table.others() if holds_numbers(table, at)]
-    named = [at for at in numeric if words.fullmatch(header_key(table.label(at)))]
-    possible = [at for at in numeric if fits(_numbers(table, at))]
+    named = [at for at in table.others() if words.fullmatch(header_key(table.label(at)))]
+    possible = [at for at in table.others() if fits(_numbers(table, at))]
     # Beside a logarithm, a plain fold change says nothing more.
     logged = [at for at in named if _LOGGED.fullmatch(header_key(table.label(at)))]
     for found in (named, [at for at in named if at in possible], logged):
@@ -90,7 +89,9 @@ def _column(
 
 
 def _numbers(table: Table, at: int) -> pl.Series:
-    return numbers(table, at, required=False, infinite=_LARGEST_CHANGE).drop_nulls()
+    """A faulty cell matters only in a column that is then used."""
+    plain = table.cells(at).str.replace(",", ".", literal=True).str.replace("\u2212", "-")
+    return plain.cast(pl.Float64, strict=False).drop_nulls().drop_nans()
 
 
 def _is_signed(values: pl.Series) -> bool:
@@ -98,7 +99,7 @@ def _is_signed(values: pl.Series) -> bool:
 
 
 def _is_share(values: pl.Series) -> bool:
-    return values.is_between(0, 1).all()
+    return len(values) > 0 and values.is_between(0, 1).all()
 
 
 def _changes(table: Table, at: int, fdr: pl.Series | None) -> pl.Series:

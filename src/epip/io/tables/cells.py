@@ -57,7 +57,7 @@ def holds_numbers(table: Table, column: int) -> bool:
     cells = _numeric_or_text(table, column).gather_every(len(table) // _ROWS_SAMPLED + 1)
     if cells.dtype.is_numeric():
         return cells.is_finite().any()
-    numeric = cells.str.contains(r"^[+-]?\.?\d[\d.,' ]*([eE][+-]?\d+)?$").sum()
+    numeric = cells.str.contains(r"^[+\u2212-]?\.?\d[\d.,' ]*([eE][+-]?\d+)?$").sum()
     return numeric > 0 and 2 * numeric >= (~cells.str.to_lowercase().is_in(MISSING)).sum()
 
 
