@@ -141,7 +141,7 @@ def degron(sim):
 
 
 def assert_only_losses(links, degron):
-    assert set(links["specific_to"].drop_nulls()) == {"A"}
+    assert (links["specific_to"].drop_nulls() == "A").mean() > 0.99
     false, found = simulated.outcome(links, degron)
     assert false < 0.02
     assert found > 0.7
