@@ -222,3 +222,23 @@ def test_two_contrasts_in_one_table_need_a_choice():
     text = "peak,logFC.early,logFC.late,FDR\nchr1:10-90,-1,2,0.1\nchr1:100-190,1,-2,0.1"
     with pytest.raises(epip.EpipError, match=r"several columns hold the log2 fold change"):
         read_differential_peaks(source(text))
+
+
+def test_a_gene_or_a_reference_with_a_conditions_name_is_no_cluster(results):
+    nearest = pl.when(pl.int_range(pl.len()) < 3).then(pl.lit("A")).otherwise(pl.lit("B2M"))
+    given = source(results.with_columns(SYMBOL=nearest, reference=pl.lit("B")).write_csv())
+    found = read_differential_peaks(given, ["A", "B"])
+    assert (len(found), found["up_in"].count()) == (len(results), 0)
+
+
+@pytest.mark.parametrize("values", [COUNT.clip(0, 1), COUNT.clip(0, 30)])
+def test_replicates_whose_strongest_peaks_tie_are_no_copies(compare, table, values):
+    thinned = table.with_columns(pl.when(COUNT > 8).then(COUNT).otherwise(0))
+    assert len(compare(thinned.with_columns(values)))
+
+
+def test_logarithms_of_mostly_weak_peaks():
+    random = np.random.default_rng(0)
+    per_million = random.poisson(random.lognormal(1.5, 1.3, (2_000, 1)), (2_000, 4)) / 7.3
+    assert on_a_linear_scale("", per_million)[1] == Scale.RATIOS
+    assert on_a_linear_scale("", np.log2(per_million + 1))[0] == pytest.approx(per_million)

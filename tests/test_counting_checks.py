@@ -9,11 +9,13 @@ import hdf5plugin
 import mudata
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import epip
+from epip.samples.barcodes import Barcodes
 from tests.helpers import source
 
 PEAK = source([("chr1", 1_000, 1_500)])
@@ -141,3 +143,16 @@ def test_a_folders_files_are_taken_by_their_documented_names(write):
     write("run/peaks.bed", "chr1\t1000\t1500\n")
     matrix = write("run/matrix.mtx", "%%MatrixMarket\n1 1 1\n1 1 7\n")
     assert epip.count(matrix.parent).rows() == [("chr1", 1_000, 1_500, 7)]
+
+
+def test_a_run_that_the_table_lacks_takes_no_other_runs_cells():
+    groups = source([(f"{run}#{b}-1", "T") for run, b in (("x", SHARED), ("x", Z), ("y", W))])
+    rows = [("chr1", 1_100, 1_200, f"{b}-1", 1) for b in [SHARED, *[X] * 9, *[Y] * 9]]
+    with pytest.raises(epip.EpipError, match="no one run is clearly this file's"):
+        epip.count(source(rows), peaks=PEAK, groups=groups)
+
+
+def test_runs_that_were_joined_end_to_end_all_count():
+    listed = pl.DataFrame({"barcode": [f"s1_{X}-1", f"s2_{X}-1"], "number": [0, 1]})
+    known = Barcodes.of("", "joined", listed["barcode"][:1], listed.with_row_index("cell"), False)
+    assert list(known.numbers[known.rows(listed["barcode"])]) == [0, 1]

@@ -29,6 +29,10 @@ def read(text, assembly=None, **roles):
             "chr,pos,pip,cs,tissue\n1,11,0.9,1,gut\n1,21,0.1,1,gut\n1,11,1,1,skin",
             *("study", "tissue", {"set": ["gut 1", "gut 1", "skin 1"]}),
         ),
+        (
+            "chr,pos,cs,gene\n1,11,1,G\n1,21,1,G\n1,900011,1,H\n1,900021,1,H",
+            *("study", "gene", {"set": ["G 1", "G 1", "H 1", "H 1"]}),
+        ),
         ("chr,where,n\n1,11,5000\n1,21,5000", "position", "where", {"start": [10, 20]}),
         ("chr,pos,new_bp\n1,11,511\n1,21,521", "position", "new_bp", {"start": [510, 520]}),
         ("id,chr,new_bp\n1:11,1,511\n1:21,1,521", "position", "new_bp", {"start": [510, 520]}),
@@ -58,6 +62,8 @@ def test_of_two_positions_the_runs_own_is_taken(assembly, start):
         "varID\tchr\tstart\tend\nchr1_11_A_G\tchr1\t11\t12",
         "1 11 rs1 A G -0.08 0.01 3e-9",
         "1:11 0.5 0.7",
+        "Locus,SNP,Chr_b37,Pos_b37\n7,rs1,1,11.0",
+        "SNP,CHR,BP,locus_start_bp,locus_end_bp\nrs1,1,11,2,900",
         'STUDY\tCHR_ID\tCHR_POS\n"Quoted" words\t1\t11',
     ],
 )
@@ -98,6 +104,7 @@ def test_whole_summary_statistics_are_no_findings():
     with pytest.raises(epip.EpipError, match="whole summary statistics"):
         read(rows)
     assert len(read(rows, p_value=None).rows) == 99
+    assert len(read([("chr", "pos", "HWE_pval", "P"), *((*r, 1e-9) for r in rows[1:])]).rows) == 99
 
 
 def test_a_folder_of_parquet_parts(tmp_path):

@@ -15,7 +15,8 @@ from epip.io.roles import answer
 
 _BASES = r"[ACGTN]{6,}(?:[-+_.,][ACGTN]{6,})*"
 _AT_THE_END = r"([ACGT]{4,})[^A-Za-z]*$"
-_LEAD = 2
+_PLAIN = ["\t", "\t-1"]
+_LEAD, _LEAST_SHARE = 2, 0.3
 NEEDS_FILE = "Give the groups a column `file` with each cell's file, or name yours as in " + answer(
     "file", "HEADING"
 )
@@ -40,15 +41,21 @@ class Barcodes:
         """
         theirs = _split(seen.drop_nulls().alias("barcode").value_counts(name="reads"), name)
         ours, tags = _split(listed, name), theirs["tag"].unique()
-        forms = [pl.col("barcode")]
-        if len(tags) == 1:
-            if not is_its_own and ours["tag"].n_unique() > 1:
-                ours = ours.filter(tag=_tag_of_run(source, name, theirs, ours))
+        barcode = pl.col("barcode")
+        bare = barcode.str.replace(f"^{pl.escape_regex(name)}[_#:]", "")
+        forms = [barcode, bare, bare.str.strip_suffix("-1"), bare + "-1"]
+        # A file that is itself merged spells its cells as the table does.
+        if len(tags) == 1 and (is_its_own or tags[0] in _PLAIN or ours["tag"].is_in(_PLAIN).all()):
+            is_run = pl.lit(True)
+            if not is_its_own:
+                is_run = pl.col("tag") == _tag_of_run(source, name, theirs, ours)
             before, _, after = tags[0].partition("\t")
-            forms.append(before + pl.col("bases") + after)
-        else:  # The file is itself merged, or its cells have other names than bases.
-            bare = pl.col("barcode").str.replace(f"^{pl.escape_regex(name)}[_#:]", "")
-            forms += [bare, bare.str.strip_suffix("-1"), bare + "-1"]
+            # Cells of other tags can still turn up further down, if runs were joined end to end.
+            ours = ours.filter(is_run | (pl.col("tag") != tags[0]))
+            forms = [
+                barcode,
+                pl.when(is_run).then(before + pl.col("bases") + after).otherwise(barcode),
+            ]
         spelled = pl.concat(ours.select("cell", "number", barcode=form) for form in forms)
         spelled = spelled.unique("barcode", keep="first", maintain_order=True).drop_nulls("number")
         return cls(spelled["barcode"], np.append(spelled["number"], -1), spelled["cell"].to_numpy())
@@ -88,16 +95,22 @@ def _tag_of_run(source: object, name: str, theirs: pl.DataFrame, ours: pl.DataFr
     )
     if len(named) == 1 and not name.isdigit():
         return str(named[0])
+    if len(tags) == 1 and tags[0] in _PLAIN:
+        return str(tags[0])
+    reads = pl.col("reads").fill_null(0)
     ranked = (
         ours.join(theirs.select("bases", "reads"), on="bases", how="left")
         .group_by("tag")
-        .agg(pl.col("reads").fill_null(0).mean(), pl.first("barcode"))
-        .sort("reads", "tag", descending=[True, False])
+        .agg(pl.first("barcode"), each=reads.mean(), total=reads.sum())
+        .sort("each", "tag", descending=[True, False])
     )
-    if ranked["reads"][0] >= _LEAD * ranked["reads"][1]:
-        return str(ranked["tag"][0])
+    best, total = ranked.row(0, named=True), int(theirs["reads"].sum())
+    # Another run's cells meet a few of this one's by chance.
+    is_here = 2 * best["each"] * len(theirs) >= total or best["total"] >= _LEAST_SHARE * total
+    if is_here and (len(ranked) == 1 or best["each"] >= _LEAD * ranked["each"][1]):
+        return str(best["tag"])
     examples = some(ranked["barcode"].to_list(), 2)
     problem = (
-        f"the groups list cells of several runs ({examples}), and it is not clear which are its own"
+        f"the groups name their cells by run ({examples}), and no one run is clearly this file's"
     )
     raise input_error(source, problem, NEEDS_FILE)

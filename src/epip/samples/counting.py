@@ -32,7 +32,7 @@ MAX_CELLS = 200_000_000
 # Under these, chance decides which peaks look open, and which genes look silent.
 _FEWEST_READS_A_PEAK = 5
 _FEWEST_READS_A_GENE = 10
-_SAME_RUN = 0.5
+_STRAY_READS, _SAME_RUN = 0.005, 0.5
 _RESERVED = {*map(header_key, SIGNALS), *(key for column in BED3 for key in column.keys)}
 
 
@@ -217,7 +217,8 @@ class _Tally:
             both = shares.join(theirs, on="cell")
             if both.is_empty():
                 continue
-            if both.select(pl.min_horizontal("share", "share_right").sum()).item() < _SAME_RUN:
+            common = both.select(pl.min_horizontal("share", "share_right").sum()).item()
+            if _STRAY_READS < common < _SAME_RUN:
                 problem = (
                     f"{len(both):,} of its listed barcodes are in {other} too, though the two are "
                     "different runs"

@@ -13,6 +13,7 @@ from epip.arrays import Floats
 from epip.errors import input_error, unknown
 from epip.intervals.overlaps import overlaps_any
 from epip.io.formats.differential import read_differential_genes, read_differential_peaks
+from epip.io.roles import answer
 from epip.io.source import Source
 from epip.samples.expression import by_gene, gene_key
 from epip.samples.sample import name_key
@@ -93,7 +94,8 @@ class Supplied:
             said = 1 if is_directed or name_key(self.up_in or "") == name_key(names[0]) else -1
             if seen == -said:
                 problem = (
-                    "its changes run against the peaks' own, taking each row's cluster"
+                    "its changes run against the peaks' own, if each row names the higher "
+                    f"condition (if not, give {answer('cluster')})"
                     if is_directed
                     else f"`up_in` is {self.up_in}, but by the peaks a positive change is plainly "
                     f"higher in {names[seen < 0]}"

@@ -23,6 +23,7 @@ _CHANGE = re.compile(
 )
 _LOGGED = re.compile(r".*(log|l2?fc).*|fold")
 _FDR = re.compile(r".*(fdr|padj|adjp|adjustedp|p(val|value)s?adj|qval).*|q")
+_CLUSTER = re.compile(r"cluster.*|group(name)?|celltype|ident")
 _GENE_HEADINGS = (
     *("gene_id", "ensembl_id", "ensembl_gene_id", "gene", "genes", "gene_name", "symbol"),
     *("gene_symbol", "id", "name", "names"),
@@ -134,8 +135,11 @@ def _directed(
         )
 
     def names_conditions(at: int) -> bool:
-        is_numbered = holds_numbers(table, at) and "cluster" not in header_key(table.label(at))
-        return not is_numbered and named(at).count() > 0
+        found = named(at)
+        if _CLUSTER.fullmatch(header_key(table.label(at))):
+            return found.count() > 0
+        # A gene can have a condition's name, and one name in every row may be the reference.
+        return not found.has_nulls() and found.n_unique() > 1 and not holds_numbers(table, at)
 
     at = table.role("cluster")
     if not table.is_answered("cluster"):

@@ -33,6 +33,8 @@ _A_POSTERIOR = re.compile(r".*(pip|post|prob|clpp).*|pp.*|.*pp")
 # These lie between 0 and 1 too.
 _NO_POSTERIOR = re.compile(r".*(fre?q|maf|info|beta|r2|rsq|dprime).*|.*af|af.*|se.*|.*se|ld|r")
 _FARTHEST_APART = 5_000_000
+# Linked variants seldom lie further from the next one.
+_WIDEST_GAP = 500_000
 _LEAST_SUM, _WHOLE_SUM, _MOST_SUM = 0.5, 0.8, 1.05
 _ROWS_TRIED = 100_000
 _FINEMAP_SETS = (Column("cred1"), Column("prob1", numeric=True))
@@ -153,15 +155,24 @@ def _add_up(rows: pl.DataFrame, most: float = _MOST_SUM) -> bool:
 
 
 def _splits(rows: pl.DataFrame, has_pips: bool) -> bool:
-    """Whether `part` cuts sets that hold too much, or a variant twice, into sets that do not."""
+    """Whether `part` cuts up sets that hold too much PIP, a variant twice, or separate loci."""
     rows = rows.drop_nulls(["set", "chrom"])
     if not has_pips:
         once, by_part = (rows.select("set", *PLACE, *more).n_unique() for more in ((), ["part"]))
-        return by_part > once and (rows.group_by("set", "part").len()["len"] > 1).all()
+        spans = (
+            rows.group_by("set", "part").agg(pl.len(), pl.min("start"), pl.max("end")).sort("start")
+        )
+        gaps = (
+            spans.select((pl.col("start") - pl.col("end").cum_max().shift()).over("set"))
+            .to_series()
+            .drop_nulls()
+        )
+        are_apart = len(gaps) > 0 and 2 * (gaps > _WIDEST_GAP).sum() > len(gaps)
+        return (by_part > once or are_apart) and (spans["len"] > 1).all()
     whole = rows.unique(["set", *PLACE, "pip"]).group_by("set").agg(whole=pl.sum("pip"))
     parts = rows.unique(["set", "part", *PLACE, "pip"]).group_by("set", "part").agg(pl.sum("pip"))
     cut = parts.join(whole, on="set").filter(pl.col("whole") > _MOST_SUM, pl.len().over("set") > 1)
-    return len(cut) > 0 and (cut["pip"] >= _LEAST_SUM).sum() >= 0.8 * len(cut)
+    return len(cut) > 0 and 2 * (cut["pip"] >= _LEAST_SUM).sum() >= len(cut)
 
 
 def as_one_row_a_variant(source: Source) -> Source:

@@ -58,8 +58,8 @@ def _could_be_donors(table: Table, at: int) -> bool:
     count = cells["label"].n_unique()
     if not 1 < count <= min(max(len(cells) // 2, 4), _MOST_DONORS):
         return False
-    if holds_numbers(table, at):  # Clusters count from 0, and measurements do not repeat so.
-        is_label = cells["label"].str.contains(r"^[1-9]\d*$").all()
+    if holds_numbers(table, at):  # Measurements do not repeat so.
+        is_label = cells["label"].str.contains(r"^\d+$").all()
         if not is_label or len(cells) < 2 * count or count > 100:
             return False
     pairs = cells.group_by("group", "label").len()

@@ -17,6 +17,7 @@ _MOST_SKEW = 2.0
 _LEAST_GROWTH = 0.35
 # All peaks do not lie within an eightfold range, so such logarithms are to base 10.
 _LEAST_LOG2_RANGE, _LARGEST_LOG10 = 3, 6
+_SOME_ZEROS, _LARGEST_LOG_CPM = 0.005, 12
 _USUAL_RATIO = 5
 
 
@@ -75,6 +76,9 @@ def _are_logarithms(rows: Floats) -> bool:
         return False
     if np.mean(rows < 0) > 0.2:
         return True
+    has_weak_rows = np.mean(rows == 0) > _SOME_ZEROS and np.mean((rows > 0) & (rows < 1)) > 0.1
+    if has_weak_rows and rows.min() == 0 and _LEAST_LOG2_RANGE < rows.max() < _LARGEST_LOG_CPM:
+        return True  # log(x + 1) is nearly x for weak peaks, but x itself would be skewed.
     telling = (mean > max(np.quantile(mean, 0.2), 0)) & (spread > 1e-9)
     if telling.sum() < _FEWEST_ROWS / 2 or np.ptp(mean[telling]) == 0:
         return bool(rows.min() < 0)

@@ -15,7 +15,8 @@ from epip.io.tables.layout import Column, header_key
 from epip.io.tables.table import Table, peek_table, question, read_long_table
 from epip.reading import FROM_1
 
-VARIANT_ID = r"((?:[Cc]hr)?(?:\d{1,2}|[XYM]|MT))[-:_](\d+)(?:[-:_]([ACGTN]+)(?:[-:_/][\w<>*-]+)*)?"
+_CHROMOSOME = r"(?:[Cc]hr)?(?:\d{1,2}|[XYM]|MT)"
+VARIANT_ID = rf"({_CHROMOSOME})[-:_](\d+)(?:[-:_]([ACGTN]+)(?:[-:_/][\w<>*-]+)*)?"
 """As in 1_154119580_C_A or chr1:154119580."""
 ROWS_TRIED = 2_000
 
@@ -29,10 +30,12 @@ _ASSEMBLIES = {
 _A_POSITION = re.compile(
     r"(?!lead|index|sentinel|gene|tss).*(pos|position|bp|location|coord)(?!t).*"
 )
+_A_CHROMOSOME = re.compile(r"(\w{1,5}\d\d)?chr(om(osome)?)?(name|id|num|number|no|\w{1,5}\d\d)?")
+_A_BOUND = re.compile(r".*(start|end|stop|left|right|min|max|from|upper|lower).*")
 _POSITIONS = ("pos", "bp", "base_pair_location", "hm_pos", "genpos", "chr_position")
 _CHROM, _POSITION = with_aliases(
     "variants",
-    Column("chrom", (*CHROM.aliases, "hm_chrom", "chr_name")),
+    Column("chrom", (*CHROM.aliases, "hm_chrom"), like=_A_CHROMOSOME),
     Column("position", _POSITIONS, numeric=True),
 )
 _IDS = (Column("id", pattern=re.compile(VARIANT_ID)),)
@@ -98,7 +101,7 @@ def read_placed_table(source: Source, assembly: str | None) -> Table:
 def _ids_or_positions(table: Table, assembly: str | None) -> Table:
     """Ids keep their old positions when a table is lifted, and may be those of other variants."""
     top = table.head(ROWS_TRIED)
-    if (chrom := table.role("chrom", *_CHROM.keys)) is None:
+    if (chrom := _chromosome_column(table)) is None:
         return table
     at = table.role("position")
     if not table.is_answered("position"):
@@ -113,7 +116,7 @@ def _ids_or_positions(table: Table, assembly: str | None) -> Table:
 
 def _by_headings_alone(table: Table, assembly: str | None) -> Table:
     """For a header that has no known word for the position."""
-    top, chrom = table.head(ROWS_TRIED), table.role("chrom", *_CHROM.keys) or 0
+    top, chrom = table.head(ROWS_TRIED), _chromosome_column(table)
     whole = [at for at in range(top.width) if at != chrom and _integers(top, at) is not None]
     named = [at for at in whole if _is_headed_as_a_position(top.label(at))]
     if (at := table.role("position")) is None:
@@ -125,7 +128,18 @@ def _by_headings_alone(table: Table, assembly: str | None) -> Table:
         if not named:
             raise question(table.source, "position", list(map(top.label, whole)), "the positions")
         at = _one_of(table, named, assembly)
+    if chrom is None:
+        names = (top.cells(c).str.contains(f"^{_CHROMOSOME}$").sum() for c in range(top.width))
+        possible = [c for c, count in enumerate(names) if 2 * count > len(top)] or [0]
+        if possible != [0]:
+            raise question(table.source, "chrom", list(map(top.label, possible)), "the chromosomes")
+        chrom = 0
     return replace(table, positions={"chrom": chrom, "position": at})
+
+
+def _chromosome_column(table: Table) -> int | None:
+    chosen = table.role("chrom")
+    return _CHROM.among(list(map(header_key, table.header or ()))) if chosen is None else chosen
 
 
 def _are_short_spans(top: Table) -> bool:
@@ -146,6 +160,8 @@ def _second_positions(top: Table, first: pl.Series) -> list[int]:
     """Columns that give each variant another place nearby, as a lifted copy does."""
     found = []
     for at in filter(lambda at: _is_headed_as_a_position(top.label(at)), top.others()):
+        if _A_BOUND.fullmatch(header_key(top.label(at))):
+            continue
         if (values := _integers(top, at)) is not None and len(
             gaps := (values - first).abs().drop_nulls()
         ):
@@ -169,9 +185,10 @@ def _one_of(table: Table, columns: list[int], assembly: str | None) -> int:
 
 def _integers(table: Table, at: int) -> pl.Series | None:
     cells = table.cells(at)
-    values = cells.filter(~is_missing(cells)).cast(pl.Int64, strict=False)
-    is_whole = len(values) and not values.has_nulls() and (values >= 0).all()
-    return cells.cast(pl.Int64, strict=False) if is_whole else None
+    values = cells.cast(pl.Float64, strict=False).fill_nan(None)
+    given = values.filter(~is_missing(cells))
+    is_whole = len(given) and not given.has_nulls() and ((given >= 0) & (given % 1 == 0)).all()
+    return values if is_whole else None
 
 
 def places_of(table: Table) -> pl.DataFrame:

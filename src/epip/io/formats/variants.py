@@ -23,7 +23,7 @@ from epip.io.formats.variant_places import (
 from epip.io.formats.vcf import is_vcf, read_vcf
 from epip.io.roles import answer
 from epip.io.source import Source
-from epip.io.tables.cells import as_given, holds_numbers, is_missing
+from epip.io.tables.cells import as_given, is_missing
 from epip.io.tables.layout import header_key
 from epip.io.tables.table import Table
 from epip.io.tables.text import first_lines
@@ -141,20 +141,21 @@ def _allele_columns(table: Table) -> list[int]:
 
 def _refuse_whole_statistics(table: Table) -> None:
     """Each row would pass for a finding."""
-    headed = (at for at in table.others() if meaning(table.label(at)) == Meaning.SIGNIFICANCE)
-    numeric = [at for at in headed if holds_numbers(table, at)]
-    at = table.role("p_value") if table.is_answered("p_value") else next(iter(numeric), None)
-    if (
-        at is None
-        or len(p := table.cells(at).cast(pl.Float64, strict=False).drop_nulls()) < _FEWEST_TESTS
-    ):
-        return
-    if "log" in header_key(table.label(at)) or (p > 1).any():
-        p = 10 ** -p.abs()
-    if 2 * (chance := int((p >= 0.05).sum())) > len(p):
+    columns = [at for at in table.others() if meaning(table.label(at)) == Meaning.SIGNIFICANCE]
+    if table.is_answered("p_value"):
+        columns = [at for at in [table.role("p_value")] if at is not None]
+    by_chance = {}
+    for at in columns:
+        p = table.cells(at).cast(pl.Float64, strict=False).drop_nulls()
+        if "log" in header_key(table.label(at)) or (p > 1).any():
+            p = 10 ** -p.abs()
+        if len(p) >= _FEWEST_TESTS:
+            by_chance[table.label(at)] = float((p >= 0.05).sum()) / len(p)
+    # Tests of heterogeneity and the like may stand beside that of the trait.
+    if by_chance and by_chance[best := min(by_chance, key=by_chance.__getitem__)] > 0.5:
         problem = (
-            f"{chance:,} of its {len(p):,} variants have p of 0.05 or more under "
-            f"{shorten(table.label(at))}, so these are whole summary statistics and not findings"
+            f"{by_chance[best]:.1%} of its variants have p of 0.05 or more under {shorten(best)}, "
+            "so these are whole summary statistics and not findings"
         )
         remedy = (
             "Give the credible sets, or the variants with p under 5e-8; to take every row, give "
