@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 import epip
 from benchmarks.conditions import experiments
@@ -39,3 +40,16 @@ def test_the_change_in_macrophages_follows_their_rna(data, tmp_path):
         per_gene=True,
     ).filter(pl.col("rna_change").is_not_null(), sample="PMA")
     assert genes.select(pl.corr("change", "rna_change", method="spearman")).item() > 0.38
+
+
+def test_distal_elements_are_not_blamed_on_the_assembly(data):
+    with pytest.raises(epip.EpipError, match="avoid the genes' TSSs"):
+        epip.compare(samples=data / "conditions/A549_dex_PROseq_elements.hg38.tsv.gz")
+
+
+def test_brain_cell_types_are_not_taken_for_a_global_shift(data):
+    cells = {name: [f"{name}_{n}" for n in (1, 2, 3)] for name in ("neuron", "microglia")}
+    sheet = experiments.columns("conditions/Brain_H3K27ac_counts.hg38.tsv.gz", **cells)
+    genes = epip.compare(samples=sheet, max_distance=20_000, per_gene=True)
+    change = dict(genes.filter(sample="microglia").select("gene", "change").rows())
+    assert change["SPI1"] > 1 > -1 > change["MYT1L"]

@@ -6,6 +6,7 @@ import polars as pl
 
 from epip.errors import input_error
 from epip.genome.assemblies import SAME_ASSEMBLY, Assembly
+from epip.genome.built_in import HUMAN
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, Pileup, pileup
 from epip.genome.recognition import assembly_of_sizes, likelier_release
 from epip.genome.reference import Reference
@@ -58,7 +59,7 @@ def check_assay(
         at_genes = pileup(table, reference.genes.select("chrom", position="tss"), TSS_MARGIN)
         enrichment = round(at_genes.enrichment, 1)
         if strict:
-            _require_at_genes(assay, source, at_genes)
+            _require_at_genes(assay, source, at_genes, table, reference.assembly_name)
     motifs = reference.motifs
     if motifs is None and assay not in AT_PROMOTERS:
         motifs = reference.built_in_motifs
@@ -90,8 +91,12 @@ def check_reads(source: Source, peaks_file: Source, peaks: pl.DataFrame) -> None
         raise input_error(peaks_file, problem, SAME_ASSEMBLY)
 
 
-def _require_at_genes(assay: str, source: Source, found: Pileup) -> None:
-    if found.is_depleted:
+def _require_at_genes(
+    assay: str, source: Source, found: Pileup, peaks: pl.DataFrame, assembly: str | None
+) -> None:
+    # Distal peaks miss the TSSs on the right assembly too, which its other open sites then show.
+    fitting = (likelier_release(peaks, other) for other in HUMAN if other != assembly)
+    if found.is_depleted or (found.is_absent and assembly in HUMAN and assembly in fitting):
         problem = f"{assay} peaks avoid the genes' TSSs, so every gene would look silent"
         remedy = f"Give all the peaks here and the distal ones with `enhancers`, {_OVERRIDE}"
         raise input_error(source, problem, remedy)
