@@ -1,5 +1,6 @@
 """The decorator for inner loops: compiled once, cached on disk, free of the GIL."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -37,5 +38,6 @@ def _can_cache() -> bool:
             probe.write(bytes(_ROOM_BYTES))
             probe.flush()
     except (RuntimeError, OSError):
+        sys.dont_write_bytecode = True  # Python would keep a file that was cut short.
         return False
     return True

@@ -11,6 +11,7 @@ NumberedRows = Sequence[tuple[int, list[str]]]
 LINES_TO_INSPECT = 120
 WHITESPACE = " "
 _LONGEST_TITLE = 20
+_FEW_TABS = 5
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 _COMMENT = re.compile(r"#(?!\d+$)")
 _NUMBER = re.compile(r"[+-]?(\d[\d,.' \u00a0\u202f]*|\.\d+)([eE][+-]?\d+)?")
@@ -79,7 +80,9 @@ def split_line(text: str, separator: str) -> list[str]:
 def find_layout(lines: Sequence[tuple[int, str]], columns: Sequence[Column]) -> Layout | None:
     """The reading of a file's first lines under which most of them hold the columns."""
     best, best_fit = None, 0.0
-    for separator in SEPARATORS:
+    tabs = {text.count("\t") for _, text in lines}
+    # A wide table of tabs is one, whatever its cells would make if they were split otherwise.
+    for separator in SEPARATORS[:1] if len(tabs) == 1 and tabs.pop() > _FEW_TABS else SEPARATORS:
         rows = [(line, split_line(text, separator)) for line, text in lines]
         if (layout := layout_of_cells(rows, columns, separator)) is not None:
             data = [cells for line, cells in rows if line >= layout.first_line]
@@ -140,11 +143,8 @@ def _with_row_names(header: list[str], data: list[list[str]], may_be_words: bool
 
 def _by_position(rows: NumberedRows, columns: Sequence[Column], separator: str) -> Layout | None:
     fitting = sum(_is_positional_data(cells, columns) for _, cells in rows)
-    if (
-        10 * fitting
-        < sum(len(cells) > 1 and not cells[0].startswith("#") for _, cells in rows) - _LONGEST_TITLE
-        or not fitting
-    ):
+    others = sum(len(cells) > 1 and not cells[0].startswith("#") for _, cells in rows)
+    if 10 * fitting <= max(others - _LONGEST_TITLE, 0):
         return None  # In a wide table, a few rows have numbers in those places by chance.
     positions = {column.name: column.position or 0 for column in columns}
     numeric = [positions[column.name] for column in columns if column.numeric]
