@@ -1,23 +1,23 @@
 """Derive the reference tables that the package carries: `make references`."""
 
+import json
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 
-import epip
 from benchmarks import data
 from epip.genome.lift import lift
+from epip.genome.manifest import FOLDER, references
 from epip.intervals.chromosomes import canonical_names
 from epip.intervals.overlaps import merged, with_clusters
 from epip.io.formats.annotations import read_motifs
 from epip.io.formats.genes import read_genes
 from epip.io.formats.regions import read_regions
+from epip.io.source import Source
 from epip.methods.boosted.features.summits import rank_summits
 
-TABLES = Path(epip.__file__).parent / "genome/tables"
 _ARTEFACTS = {
     "hg19": "hg19-blacklist.v2",
     "hg38": "hg38-unified.ENCFF356LFX",
@@ -151,32 +151,38 @@ def known_variants() -> pl.DataFrame:
     return both.select("chrom", position=pl.col("pos") - 1).unique()
 
 
-def save_variants() -> None:
-    save("hg38.variants", known := known_variants())
-    spans = known.select("chrom", start="position", end=pl.col("position") + 1)
-    save(
-        "hg19.variants",
-        lift(spans, data.chain("hg38ToHg19"), 1).select("chrom", position="start").unique(),
-    )
+def publish(derived: dict[str, pl.DataFrame]) -> None:
+    """Add a version to the manifest if any table differs from the newest. Earlier ones stay."""
+    newest = references()
+    version, entries = newest.version + 1, {}
+    for name, table in derived.items():
+        table = table.sort(table.columns) if "chrom" in table.columns else table
+        is_new = name not in newest.tables or not table.equals(newest.table(name))
+        entries[name] = _save(f"{version}/{name}.parquet", table) if is_new else newest.tables[name]
+        print(f"{name}: {len(table):,} rows, {'new' if is_new else 'unchanged'}")
+    if entries != newest.tables:
+        listed = json.loads((path := FOLDER / "manifest.json").read_text())
+        listed[str(version)] = {"species": newest.species, "tables": entries}
+        path.write_text(json.dumps(listed, indent=1) + "\n")
 
 
-def save(name: str, table: pl.DataFrame) -> None:
-    if "chrom" in table.columns:
-        table = table.sort(table.columns).cast({pl.Int64: pl.Int32})
+def _save(file: str, table: pl.DataFrame) -> dict[str, str]:
+    (path := FOLDER / file).parent.mkdir(exist_ok=True)
     rising = {"start", "position"} & set(table.columns)
     pq.write_table(
-        table.to_arrow(compat_level=pl.CompatLevel.oldest()),
-        TABLES / f"{name}.parquet",
+        table.cast({pl.Int64: pl.Int32}).to_arrow(compat_level=pl.CompatLevel.oldest()),
+        path,
         compression="zstd",
         compression_level=19,
         use_dictionary=[column for column in table.columns if column not in rising],
         column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED") or None,
     )
-    print(f"{name}: {len(table):,} rows")
+    return {"file": file, "sha256": Source.of(path).sha256}
 
 
 def main() -> None:
-    TABLES.mkdir(exist_ok=True)
+    derived = {}
+    save = derived.__setitem__
     on_hg19 = lifted(mane(), data.chain("hg38ToHg19"), most_change=0.5)
     save("hg19.genes", human_genes(on_hg19, listed_genes("hg19_refseq")))
     save("hg38.genes", human_genes(mane(), listed_genes("hg38_refseq")))
@@ -200,8 +206,12 @@ def main() -> None:
         1,
     )
     save("hg38.sites", sites[moved["row"]].with_columns(moved["chrom"], position=moved["start"]))
-    save_variants()
+    save("hg38.variants", known := known_variants())
+    spans = known.select("chrom", start="position", end=pl.col("position") + 1)
+    on_hg19 = lift(spans, data.chain("hg38ToHg19"), 1)
+    save("hg19.variants", on_hg19.select("chrom", position="start").unique())
     save("priors", priors())
+    publish(derived)
 
 
 if __name__ == "__main__":

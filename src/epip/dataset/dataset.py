@@ -15,6 +15,7 @@ from epip.errors import EpipError, some
 from epip.execution.workers import Workers, available_cores, bind_libraries
 from epip.genome.assemblies import standard_name
 from epip.genome.gene_types import ALL, of_types
+from epip.genome.manifest import references
 from epip.genome.reference import Reference
 from epip.intervals.overlaps import PLACE
 from epip.io.formats.pair_table import PairTable, read_pair_table
@@ -173,6 +174,7 @@ class Dataset:
         names = [sample.name for sample in samples or self.samples]
         settings = {name: getattr(self.inputs, name) for name in _SETTINGS}
         settings |= {"assembly": self.reference.assembly_name, "gene_types": self.inputs.types}
+        settings["references"] = references().version
         settings |= {"columns": dict(self.inputs.roles.headings)} if self.inputs.roles else {}
         if (
             isinstance(groups := self.inputs.groups, str | list | tuple)

@@ -7,7 +7,8 @@ import polars as pl
 
 from epip.errors import EpipError, input_error
 from epip.genome.assemblies import Assembly, assembly_ending_at, named_assembly
-from epip.genome.built_in import ASSEMBLIES, built_in_genes, table_source
+from epip.genome.built_in import ASSEMBLIES, built_in_genes
+from epip.genome.manifest import references
 from epip.genome.motifs import scan
 from epip.genome.recognition import assembly_of_genes, assembly_of_peaks, assembly_of_sizes
 from epip.genome.reference import Reference
@@ -74,7 +75,7 @@ def built_in_sources(reference: Reference, has_genes: bool) -> dict[str, Source]
     """For the record, the table that stands in for a gene file."""
     if has_genes or reference.assembly_name not in ASSEMBLIES:
         return {}
-    return {"genes": table_source(f"{reference.assembly_name}.genes")}
+    return {"genes": references().source(f"{reference.assembly_name}.genes")}
 
 
 def _genes_and_assembly(

@@ -1,61 +1,52 @@
-"""The reference tables that come with epip. `make references` derives them."""
+"""The reference tables that come with epip. `make references` derives them.
+
+Those that a model's features read take a `version`; the others are always the newest.
+"""
 
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 import polars as pl
 
+from epip.genome.manifest import references
 from epip.genome.motifs import WIDTH
 from epip.io.formats.genes import with_tss
-from epip.io.source import Source
 
-HUMAN, MOUSE = ("hg19", "hg38"), ("mm10", "mm39")
-ASSEMBLIES = (*HUMAN, *MOUSE)
-
-
-def table_source(name: str) -> Source:
-    path = Path(str(files(__package__).joinpath("tables", f"{name}.parquet")))
-    return Source(f"epip's {name.replace('.', ' ')}", path)
+ASSEMBLIES, HUMAN = references().assemblies(), references().assemblies("human")
 
 
 @cache
 def built_in_genes(assembly: str) -> pl.DataFrame:
     """As `read_genes` gives them, with `other_tss`: where RefSeq has the gene start."""
-    return with_tss(_table(f"{assembly}.genes").with_columns(name="gene"))
+    return with_tss(references().table(f"{assembly}.genes").with_columns(name="gene"))
 
 
-@cache
-def built_in_motifs(assembly: str) -> pl.DataFrame | None:
-    if assembly not in HUMAN:
-        return None
-    return _table(f"{assembly}.motifs").with_columns(end=pl.col("start") + WIDTH)
+def built_in_motifs(assembly: str, version: int | None = None) -> pl.DataFrame | None:
+    motifs = references(version).optional(f"{assembly}.motifs")
+    return None if motifs is None else motifs.with_columns(end=pl.col("start") + WIDTH)
 
 
-@cache
-def common_sites(assembly: str) -> pl.DataFrame | None:
+def common_sites(assembly: str, version: int | None = None) -> pl.DataFrame | None:
     """`chrom position share weight`: how often, and how strongly, a site is open in cell lines."""
-    return _table(f"{assembly}.sites") if assembly in HUMAN else None
+    return references(version).optional(f"{assembly}.sites")
 
 
-@cache
+def prior_table(version: int | None = None) -> pl.DataFrame:
+    """`gene_id symbols`, and statistics of the gene's log2(RPKM + 1) over human tissues."""
+    return references(version).table("priors")
+
+
 def known_variants(assembly: str) -> pl.DataFrame:
     """`chrom position`, counting from 0: common human variants that have been fine-mapped."""
-    return _table(f"{assembly}.variants")
+    return references().table(f"{assembly}.variants")
 
 
-@cache
-def artefact_regions(assembly: str) -> pl.DataFrame:
-    return _table(f"{assembly}.artefacts")
+def artefact_regions(assembly: str) -> pl.DataFrame | None:
+    return references().optional(f"{assembly}.artefacts")
 
 
-@cache
-def prior_table() -> pl.DataFrame:
-    """`gene_id symbols`, and statistics of the gene's log2(RPKM + 1) over human tissues."""
-    return _table("priors")
-
-
-def _table(name: str) -> pl.DataFrame:
-    return pl.read_parquet(table_source(name).seekable_path(), glob=False).cast(
-        {pl.Int32: pl.Int64}
-    )
+def other_release(assembly: str) -> str | None:
+    """The newest other assembly of its species, if both are built in."""
+    if assembly not in ASSEMBLIES:
+        return None
+    alike = references().assemblies(references().species[assembly])
+    return next((name for name in reversed(alike) if name != assembly), None)

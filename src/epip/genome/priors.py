@@ -9,12 +9,14 @@ STATISTICS = ("low", "median", "high", "spread", "variation")
 _HUMAN_SHARE = 0.25
 
 
-def priors_of(genes: pl.DataFrame, by_namesake: bool) -> pl.DataFrame | None:
+def priors_of(
+    genes: pl.DataFrame, by_namesake: bool, version: int | None = None
+) -> pl.DataFrame | None:
     """The `STATISTICS` for each of `genes`, null for one without; None if they are not human.
 
     `by_namesake` lets the mouse's Gata1 take the prior of GATA1.
     """
-    table = prior_table().with_row_index("row")
+    table = prior_table(version).with_row_index("row")
     symbols = table.select("row", "symbols").explode("symbols").drop_nulls()
     symbol = pl.col("gene").str.to_uppercase() if by_namesake else pl.col("gene")
     found = genes.select(

@@ -11,11 +11,11 @@ from epip.genome.assemblies import named_assembly
 from epip.genome.built_in import (
     ASSEMBLIES,
     HUMAN,
-    MOUSE,
     built_in_genes,
     built_in_motifs,
     common_sites,
     known_variants,
+    other_release,
 )
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, pileup
 from epip.intervals.overlaps import PLACE, overlaps_any
@@ -110,8 +110,7 @@ def likelier_release(regions: pl.DataFrame, name: str) -> str | None:
     Stretches of a chromosome can have nearly the same coordinates in both, so that regions of the
     wrong release still pile up, but less. Regions that pile up in neither pass.
     """
-    other = next((o for pair in (HUMAN, MOUSE) if name in pair for o in pair if o != name), None)
-    if other is None:
+    if (other := other_release(name)) is None:
         return None
     narrow = regions.filter(pl.col("end") - pl.col("start") <= _WIDEST_TELLING)
     # A table of pairs names an enhancer once for each gene, which is no more evidence.

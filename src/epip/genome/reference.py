@@ -1,26 +1,23 @@
 """Everything about a run's genome that does not change from sample to sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
 from epip.genome.assemblies import Assembly
 from epip.genome.built_in import (
-    ASSEMBLIES,
-    HUMAN,
-    MOUSE,
     artefact_regions,
     built_in_motifs,
     common_sites,
 )
+from epip.genome.manifest import references
 from epip.genome.priors import priors_of
 from epip.genome.promoters import promoters_of
 from epip.intervals.overlaps import by_chromosome
 from epip.io.formats.panel import Panel
 from epip.io.formats.synteny import Species
 
-_HUMAN, _MOUSE = (*HUMAN, "hs1"), (*MOUSE, "mm9")
 _WHOLE = 14_000
 
 
@@ -35,6 +32,22 @@ class Reference:
     synteny: tuple[Species, ...] = ()
     assembly_name: str | None = None
     """As in `hg38`, if it was named or recognised."""
+    version: int | None = None
+    """Of the built-in priors and motifs; by default, the newest."""
+
+    def at(self, version: int) -> "Reference":
+        """As a model that learned from this version of the tables must see it."""
+        if version == references(self.version).version:
+            return self
+        return self._at_others.setdefault(version, replace(self, version=version))
+
+    @cached_property
+    def _at_others(self) -> dict[int, "Reference"]:
+        return {}
+
+    @property
+    def species(self) -> str | None:
+        return references(self.version).species.get(self.assembly_name or "")
 
     @cached_property
     def promoters(self) -> pl.DataFrame:
@@ -43,13 +56,13 @@ class Reference:
     @cached_property
     def priors(self) -> pl.DataFrame | None:
         """A row for each gene."""
-        return priors_of(self.genes, by_namesake=self.assembly_name in _HUMAN + _MOUSE)
+        return priors_of(self.genes, self.species is not None, self.version)
 
     @property
     def is_human(self) -> bool:
         if self.assembly_name is None:
             return self.priors is not None and self.genes["gene_id"].str.starts_with("ENSG0").any()
-        return self.assembly_name in _HUMAN
+        return self.species == "human"
 
     @property
     def is_annotation_whole(self) -> bool:
@@ -58,15 +71,15 @@ class Reference:
 
     @property
     def artefacts(self) -> pl.DataFrame | None:
-        return artefact_regions(self.assembly_name) if self.assembly_name in ASSEMBLIES else None
+        return artefact_regions(self.assembly_name or "")
 
     @cached_property
     def common_sites(self) -> pl.DataFrame | None:
-        return common_sites(self.assembly_name or "")
+        return common_sites(self.assembly_name or "", self.version)
 
     @property
     def built_in_motifs(self) -> pl.DataFrame | None:
-        return built_in_motifs(self.assembly_name or "")
+        return built_in_motifs(self.assembly_name or "", self.version)
 
     @cached_property
     def promoters_by_chromosome(self) -> dict[str, pl.DataFrame]:

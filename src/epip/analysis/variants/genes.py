@@ -13,6 +13,8 @@ import polars as pl
 from epip.genome.promoters import promoters_of
 from epip.intervals.overlaps import nearest_rows, overlapping_rows, overlaps_any
 
+REFERENCES = 1
+"""The version of the priors that the shipped weights were fitted on."""
 _REACH = 500_000
 _NEAR = 1_000
 _FEWEST_SHOWN = 3

@@ -9,6 +9,7 @@ import polars as pl
 
 from epip.analysis.variants.enrichment import sample_enrichment, strongest_sites
 from epip.analysis.variants.genes import (
+    REFERENCES,
     candidate_genes,
     ranked_genes,
     shipped_weights,
@@ -103,7 +104,7 @@ def study_variants(
 
 def _chosen_genes(dataset: Dataset) -> pl.DataFrame:
     """With the prior `high`. A gene without one is taken as rather low, as most such genes are."""
-    genes, priors = dataset.reference.genes, dataset.reference.priors
+    genes, priors = dataset.reference.genes, dataset.reference.at(REFERENCES).priors
     high = pl.lit(0.0) if priors is None else priors["high"].fill_null(_WITHOUT_PRIOR)
     return genes.with_columns(high=high).filter(dataset.chosen_genes)
 

@@ -30,15 +30,16 @@ class FeatureSet:
     rank: Callable[[str, pl.DataFrame], dict[str, Ranked]]
     at_sites: bool = False
     """A region is scored at its strongest site, rather than its middle."""
-    built_ins: bool = False
-    """Motifs and priors come from epip's tables, and only protein-coding genes compete."""
+    references: int | None = None
+    """The version of epip's tables that gives motifs and priors. With it, only protein-coding
+    genes compete."""
     fills_edges: bool = False
     """A short stretch is given surroundings like itself."""
 
 
 FEATURE_SETS = {
     "context-1": FeatureSet(rank_midpoints),
-    "context-2": FeatureSet(rank_summits, at_sites=True, built_ins=True, fills_edges=True),
+    "context-2": FeatureSet(rank_summits, at_sites=True, references=1, fills_edges=True),
 }
 NEWEST_FEATURE_SET = list(FEATURE_SETS)[-1]
 # Protein-coding genes alone give 6 TSSs a Mb over the human genome, and 3 on its emptiest
@@ -78,7 +79,8 @@ class SampleTracks:
         points = sample.workers.map(feature_set.rank, peaks, peaks.values())
         ranked = dict(zip(peaks, points, strict=True))
         motifs, genes, priors, sites = reference.motifs, reference.genes, None, None
-        if feature_set.built_ins:
+        if feature_set.references is not None:
+            reference = reference.at(feature_set.references)
             motifs = reference.built_in_motifs if motifs is None else motifs
             genes, priors, sites = (
                 genes.filter(of_types(genes)),
@@ -90,7 +92,7 @@ class SampleTracks:
         extras = {
             "motifs": motifs is not None,
             "genes": _is_complete(
-                tss, ranked, span, reference.is_annotation_whole and feature_set.built_ins
+                tss, ranked, span, bool(feature_set.references) and reference.is_annotation_whole
             ),
             "gene priors": priors is not None,
             "site priors": sites is not None,
