@@ -103,7 +103,7 @@ def test_more_samples_do_not_mean_more_false_calls(sim, tmp_path):
 
 
 def test_two_groups_of_samples_are_found_and_a_gradient_is_not():
-    found = Changes.untested(np.array([[3, 3.2, 0, 0.4], [0, 1, 2, 3], [0, 0.1, 0.2, 2.3]]))
+    found = Changes.untested(np.array([[3, 3.2, 0, 0.4], [0, 1, 2, 3], [0, 0.1, 0.2, 2.3]]), 2)
     assert found.higher.tolist() == [[1, 1, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]]
     assert found.lower.tolist() == [[0, 0, 1, 1], [0, 0, 0, 0], [1, 1, 1, 0]]
 

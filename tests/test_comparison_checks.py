@@ -242,3 +242,13 @@ def test_logarithms_of_mostly_weak_peaks():
     per_million = random.poisson(random.lognormal(1.5, 1.3, (2_000, 1)), (2_000, 4)) / 7.3
     assert on_a_linear_scale("", per_million)[1] == Scale.RATIOS
     assert on_a_linear_scale("", np.log2(per_million + 1))[0] == pytest.approx(per_million)
+
+
+def test_the_thresholds_are_arguments(compare, links):
+    strict = (pl.col("fdr") <= 0.001) & (pl.col("log2_change").abs() > np.log2(3))
+    assert 0 < len(expected := specific(links.filter(strict))) < len(specific(links))
+    assert specific(compare(fdr=0.001, min_fold=3)) == expected
+    assert specific(compare(min_fold=1)) > specific(links)
+    for wrong in ({"fdr": 5}, {"min_fold": 0.585}):
+        with pytest.raises(epip.EpipError, match=f"`{next(iter(wrong))}` is"):
+            compare(**wrong)

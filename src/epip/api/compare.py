@@ -7,6 +7,7 @@ import polars as pl
 from epip.analysis.comparing.comparison import compare_samples
 from epip.analysis.comparing.conditions import conditions_of
 from epip.analysis.comparing.supplied import Supplied
+from epip.analysis.comparing.thresholds import Thresholds
 from epip.api.scoring_call import ScoringCall
 from epip.dataset.dataset import Dataset
 from epip.dataset.inputs import InputKeywords
@@ -26,6 +27,8 @@ def compare(
     model: ModelChoice = None,
     by: Target | None = None,
     per_gene: bool = False,
+    fdr: float = 0.05,
+    min_fold: float | None = None,
     differential_peaks: Input | None = None,
     differential_genes: Input | None = None,
     up_in: str | None = None,
@@ -40,6 +43,8 @@ def compare(
         model: A `Model` or its file; by default, the shipped model.
         by: The score that classes links; `regulation` by default.
         per_gene: Return each gene's change instead.
+        fdr: The false discovery rate up to which an enhancer's change is believed.
+        min_fold: The fold change that it must pass; by default 1.5, or 4 without replicates.
         differential_peaks: A DiffBind, DESeq2 or edgeR table of peaks, to stand in for the test.
         differential_genes: Such a table of genes, to show beside their changes.
         up_in: The condition in which a positive change in those tables is higher; by default,
@@ -52,6 +57,7 @@ def compare(
     Returns:
         The links with their score in every condition, or the genes.
     """
+    thresholds = Thresholds(fdr, min_fold)
     call = ScoringCall.of(
         "compare",
         model,
@@ -75,9 +81,11 @@ def compare(
         conditions_of(call.dataset, samples),
         by,
         Supplied(peaks, genes, up_in),
+        thresholds,
     )
     record = call.record(
-        {"by": found.score, "up_in": up_in}, (sample.journal for sample in samples)
+        {"by": found.score, "up_in": up_in, **vars(thresholds)},
+        (sample.journal for sample in samples),
     )
     record["comparison"] = found.experiment.journal.summary()
     chosen = found.genes if per_gene else found.links

@@ -14,6 +14,10 @@ def compare(
     per_gene: Annotated[
         bool, option("Print the genes' changes, not the links. With -o, both are written.")
     ] = False,
+    fdr: Annotated[float, option("The false discovery rate; 0.05 by default.")] = 0.05,
+    min_fold: Annotated[
+        float | None, option("The least fold change; by default 1.5, or 4 without replicates.")
+    ] = None,
     differential_peaks: Annotated[
         str | None, option("A DiffBind, DESeq2 or edgeR table of peaks, to stand in for the test.")
     ] = None,
@@ -33,6 +37,8 @@ def compare(
         output=destination(output),
         by=by,
         per_gene=per_gene,
+        fdr=fdr,
+        min_fold=min_fold,
         differential_peaks=differential_peaks,
         differential_genes=differential_genes,
         up_in=up_in,

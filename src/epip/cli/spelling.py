@@ -25,7 +25,7 @@ _REGULAR = (
     *("normalization", "split", "folds", "repeats", "test_cutoffs", "external", "specific"),
     *("trees", "orders", "gene_types", "up_in", "differential_peaks", "differential_genes"),
     *("signal_column", "groups", "peaks", "assay", "per_gene", "per_sample"),
-    *("variants_assembly", "chain", "drop_duplicates"),
+    *("variants_assembly", "chain", "drop_duplicates", "fdr", "min_fold"),
 )
 OPTIONS = {name: "--" + name.replace("_", "-") for name in _REGULAR} | _IRREGULAR
 

@@ -13,6 +13,7 @@ from epip.analysis.comparing.experiment import Experiment
 from epip.analysis.comparing.genes import expression_change, gene_changes
 from epip.analysis.comparing.supplied import Supplied, spearman
 from epip.analysis.comparing.tables import ScoredLinks, gene_table, link_table, with_user_columns
+from epip.analysis.comparing.thresholds import USUAL, Thresholds
 from epip.arrays import Bools
 from epip.dataset.candidates import candidate_promoters, counted_pairs
 from epip.dataset.dataset import Dataset
@@ -57,9 +58,10 @@ def compare_samples(
     conditions: Sequence[Condition],
     by: str | None = None,
     supplied: Supplied | None = None,
+    thresholds: Thresholds = USUAL,
 ) -> Comparison:
     score, journal, supplied = model.main_score(by), Journal("comparison"), supplied or Supplied()
-    experiment = Experiment.of(conditions, journal)
+    experiment = Experiment.of(conditions, journal, thresholds)
     names, genes = experiment.names, dataset.reference.genes
     supplied.check(names)
     enhancers = _enhancers(dataset, experiment)
@@ -90,7 +92,9 @@ def compare_samples(
     flags = {"links": scored.called, "gained": gained, "lost": lost}
     return Comparison(
         with_user_columns(links, dataset.enhancer_columns()),
-        gene_table(genes, names, inputs, rna, scored.rows["gene_row"].to_numpy(), flags),
+        gene_table(
+            genes, names, inputs, rna, scored.rows["gene_row"].to_numpy(), flags, thresholds.fdr
+        ),
         score,
         experiment,
         scored.called,

@@ -9,8 +9,6 @@ from epip.compiled import provide_cache
 from epip.errors import import_extra
 
 _FEWEST_READS = 5
-# edgeR's own default. A change must be well past the threshold to be significant.
-_TESTED_CHANGE = float(np.log2(1.2))
 
 
 def edgepython() -> ModuleType:
@@ -29,7 +27,9 @@ def effective_depths(counts: Floats) -> Floats:
     return np.asarray(counts.sum(axis=0) * edgepython().calc_norm_factors(counts))
 
 
-def count_p_values(counts: Floats, depths: Floats, design: Floats, conditions: int) -> Floats:
+def count_p_values(
+    counts: Floats, depths: Floats, design: Floats, conditions: int, log2_null: float
+) -> Floats:
     """From a robust quasi-likelihood fit: `glmTreat` for two conditions, an F-test for more."""
     library = edgepython()
     listed = library.estimate_disp(
@@ -40,7 +40,7 @@ def count_p_values(counts: Floats, depths: Floats, design: Floats, conditions: i
     )
     fit = library.glm_ql_fit(listed, design, robust=True, legacy=True)
     if conditions == 2:
-        tested = library.glm_treat(fit, coef=1, lfc=_TESTED_CHANGE, legacy=True)
+        tested = library.glm_treat(fit, coef=1, lfc=log2_null, legacy=True)
     else:
         tested = library.glm_ql_ftest(fit, coef=list(range(1, conditions)))
     return np.asarray(tested["table"]["PValue"], float).clip(0, 1)

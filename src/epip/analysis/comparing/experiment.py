@@ -10,6 +10,7 @@ from epip.analysis.comparing.changes import Changes, describe_test, enhancer_cha
 from epip.analysis.comparing.comparable import on_common_assays
 from epip.analysis.comparing.conditions import Condition
 from epip.analysis.comparing.sites import Sites
+from epip.analysis.comparing.thresholds import USUAL, Thresholds
 from epip.arrays import Floats
 from epip.errors import EpipError
 from epip.progress import Journal
@@ -24,9 +25,12 @@ class Experiment:
     """The same, with only what all of them have."""
     assays: list[Sites]
     journal: Journal
+    thresholds: Thresholds
 
     @classmethod
-    def of(cls, conditions: Sequence[Condition], journal: Journal) -> "Experiment":
+    def of(
+        cls, conditions: Sequence[Condition], journal: Journal, thresholds: Thresholds = USUAL
+    ) -> "Experiment":
         if len(conditions) < 2 and len(conditions[0].members) > 1:
             raise EpipError(
                 f"Every sample is in condition {conditions[0].name}, and a comparison needs two "
@@ -40,7 +44,13 @@ class Experiment:
             )
         pooled = [condition.pooled for condition in conditions]
         alike = on_common_assays(pooled, journal)
-        found = cls(pooled, alike, measure_sites(conditions, alike, journal), journal)
+        found = cls(
+            pooled,
+            alike,
+            measure_sites(conditions, alike, journal, thresholds),
+            journal,
+            thresholds,
+        )
         found._check_labels()
         return found
 
@@ -50,10 +60,10 @@ class Experiment:
 
     @property
     def tests(self) -> list[str]:
-        return list(map(describe_test, self.assays))
+        return [describe_test(sites, self.thresholds) for sites in self.assays]
 
     def changes(self, enhancers: pl.DataFrame) -> Changes:
-        return enhancer_changes(self.assays, enhancers)
+        return enhancer_changes(self.assays, enhancers, self.thresholds)
 
     def similarity(self) -> Floats:
         """Between the first assay's replicates: Pearson's correlation of log activity."""

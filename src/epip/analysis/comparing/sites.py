@@ -53,6 +53,7 @@ class Sites:
         conditions: Sequence[Condition],
         chromosomes: Collection[str],
         journal: Journal,
+        log2_null: float,
     ) -> "Sites":
         groups = [condition.replicates(assay) for condition in conditions]
         design, replicates = Design.of(groups), [r for group in groups for r in group]
@@ -74,7 +75,7 @@ class Sites:
                     depths = sizes * values.sum() / sizes.sum()
                 if design.freedom or sizes is not None:
                     return _measured(
-                        assay, design, places, values, scale, depths, sizes is not None
+                        assay, design, places, values, scale, depths, sizes is not None, log2_null
                     )
         if sizes is not None:
             raise EpipError(
@@ -136,6 +137,7 @@ def _measured(
     scale: Scale,
     depths: Floats,
     are_given: bool,
+    log2_null: float,
 ) -> Sites:
     """`are_given` says that the depths do not come from the table."""
     activity, p_values = values * depths.mean() / depths + _PRIOR_READS, None
@@ -144,7 +146,7 @@ def _measured(
         if testable.sum() >= FEWEST_ROWS:
             p_values = np.full(len(values), np.nan)
             p_values[testable] = (
-                count_p_values(values[testable], depths, design.matrix, design.count)
+                count_p_values(values[testable], depths, design.matrix, design.count, log2_null)
                 if scale == Scale.COUNTS
                 else design.test_logs(np.log2(activity[testable]))
             )

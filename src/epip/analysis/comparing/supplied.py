@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from epip.analysis.comparing.changes import MAX_FDR, Changes
+from epip.analysis.comparing.changes import Changes
 from epip.analysis.comparing.experiment import Experiment
 from epip.analysis.comparing.sites import best_overlaps
+from epip.analysis.comparing.thresholds import USUAL
 from epip.arrays import Floats
 from epip.errors import input_error, unknown
 from epip.intervals.overlaps import overlaps_any
@@ -56,7 +57,7 @@ class Supplied:
         journal.note(f"{self.peaks} stands in for the test, at {np.sum(row >= 0):,} enhancers")
         ours = own.log2_change
         change = change * self._sign(self.peaks, change, ours, experiment, is_directed)
-        clear = (fdr <= MAX_FDR) & (np.abs(ours) > _CLEAR_CHANGE)
+        clear = (fdr <= USUAL.fdr) & (np.abs(ours) > _CLEAR_CHANGE)
         agreeing = np.sum(change[clear] * ours[clear] > 0)
         if clear.sum() >= _FEWEST_CLEAR and agreeing < _LEAST_AGREEMENT * clear.sum():
             problem = (
@@ -65,7 +66,8 @@ class Supplied:
             )
             remedy = "Check `up_in`, the changes' signs, and that it compares these two conditions"
             raise input_error(self.peaks, problem, remedy)
-        return Changes.tested(np.column_stack([change / 2, -change / 2]), fdr)
+        levels, asked = np.column_stack([change / 2, -change / 2]), experiment.thresholds
+        return Changes.tested(levels, fdr, asked.fdr, float(np.log2(asked.min_fold or 1)))
 
     def rna_change(self, genes: pl.DataFrame, own: Floats, experiment: Experiment) -> Floats | None:
         """For each gene, as `own` is, with a column for each condition."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from epip.analysis.comparing.changes import MAX_FDR, Changes, spread
+from epip.analysis.comparing.changes import Changes, spread
 from epip.analysis.comparing.genes import GeneChanges
 from epip.arrays import Bools, Floats, Ints
 from epip.intervals.overlaps import PLACE
@@ -66,6 +66,7 @@ def gene_table(
     rna: Floats | None,
     link_genes: Ints,
     link_flags: Mapping[str, Bools],
+    max_fdr: float,
 ) -> pl.DataFrame:
     """A row for each gene and condition. Linked and significant genes lead, by their change."""
 
@@ -88,7 +89,7 @@ def gene_table(
         ).with_row_index("gene_row")
 
     rows = pl.concat(map(of_condition, range(len(names)))).drop_nulls("change")
-    is_significant = (pl.col("fdr") <= MAX_FDR).fill_null(False)
+    is_significant = (pl.col("fdr") <= max_fdr).fill_null(False)
     is_linked = pl.col("links").max().over("gene_row") > 0
     return (
         rows.join(inputs.drivers, on=["gene_row", "condition"], how="left")
