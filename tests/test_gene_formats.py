@@ -1,6 +1,8 @@
+import polars as pl
 import pytest
 
 import epip
+from epip.genome.gene_names import gene_key
 from epip.genome.promoters import promoters_of
 from epip.io.formats.genes import read_genes
 from tests.helpers import source
@@ -150,3 +152,15 @@ def test_shared_tss_several_tss_and_repeated_symbols_all_stay():
         ("A", "ENSG01", 7000),
         ("A", "ENSG03", 50000),
     ]
+
+
+@pytest.mark.parametrize(
+    ("spelled", "key"),
+    [
+        *((f"ENSG00000102145{end}", "ENSG00000102145") for end in (".9", ".9_2", ".9_PAR_Y")),
+        ("NM_002049.4", "NM_002049"),
+        ("Ac092835.1", "AC092835.1"),
+    ],
+)
+def test_ids_lose_their_versions_and_symbols_keep_their_dots(spelled, key):
+    assert pl.DataFrame({"gene": [spelled]}).select(gene_key("gene")).item() == key

@@ -9,7 +9,7 @@ from epip.errors import EpipError
 from epip.pairs import ListedPairs, NearbyPairs, PairSet
 from epip.progress import Journal
 from epip.samples import elements
-from epip.samples.assays import ACCESSIBILITY
+from epip.samples.assays import ACCESSIBILITY, ACTIVITY
 from epip.samples.loaded import LoadedSample
 
 
@@ -28,7 +28,7 @@ def candidate_inputs(dataset: Dataset, rule: PairRule | None) -> set[str]:
         return set()
     used = {"max_distance", "min_distance", "gene_types"}
     if dataset.enhancers is None:
-        used |= {"activity_filter", "enhancers", *ACCESSIBILITY, "H3K27ac"}
+        used |= {"activity_filter", "enhancers", *ACTIVITY}
     if rule is None:
         return used
     if not dataset.inputs.activity_filter:

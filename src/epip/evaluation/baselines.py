@@ -10,11 +10,11 @@ from epip.methods.boosted.features.competition import BACKGROUND, NEAREST, REACH
 from epip.methods.boosted.features.sample_tracks import SampleTracks
 from epip.methods.paper.panel import correlation
 from epip.pairs import Pairs
-from epip.samples.assays import ACCESSIBILITY
+from epip.samples.assays import ACTIVITY
 from epip.samples.loaded import LoadedSample
 from epip.trees.matrix import FeatureMatrix
 
-BASELINE_INPUTS = frozenset((*ACCESSIBILITY, "H3K27ac", "panel"))
+BASELINE_INPUTS = frozenset((*ACTIVITY, "panel"))
 ABC_EXPONENT = 1.024
 DISTANCE = "distance"
 NEAREST_GENE = "nearest gene"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from epip.errors import EpipError, unknown
+from epip.genome.gene_names import gene_key
 from epip.intervals.chromosomes import canonical
 
 _REGION = re.compile(
@@ -46,7 +47,7 @@ def parse_region(text: str) -> Region | None:
 def find_gene(genes: pl.DataFrame, name: str) -> pl.DataFrame:
     """The rows with this symbol or id, in any letter case, with or without the id's version."""
     spellings = pl.col("gene", "gene_id", "name").str.to_uppercase()
-    unversioned = pl.col("gene_id").str.to_uppercase().str.replace(r"\.\d+$", "")
+    unversioned = gene_key("gene_id", any_id=True)
     wanted = name.strip().upper()
     found = genes.filter(pl.any_horizontal(spellings == wanted) | (unversioned == wanted))
     if found.is_empty():

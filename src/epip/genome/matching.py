@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from epip.genome.gene_names import gene_key
+
 _NEAR = 1_000
 _BY_NAME = 1_000_000
 
@@ -35,8 +37,7 @@ def match_genes(table: pl.DataFrame, promoters: pl.DataFrame) -> pl.Series:
         )["gene_row"]
 
     def keyed(frame: pl.DataFrame, column: str) -> pl.DataFrame:
-        key = pl.col(column).str.to_uppercase().str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", "${1}")
-        return frame.with_columns(key=key)
+        return frame.with_columns(gene_key(column))
 
     names = pl.concat(keyed(promoters, column) for column in ("gene_id", "gene", "name"))
     found = [

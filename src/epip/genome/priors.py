@@ -3,6 +3,7 @@
 import polars as pl
 
 from epip.genome.built_in import prior_table
+from epip.genome.gene_names import gene_key
 
 STATISTICS = ("low", "median", "high", "spread", "variation")
 # Of a genome that is not known by its assembly, this share of genes must bear human names.
@@ -21,9 +22,7 @@ def priors_of(
     symbol = pl.col("gene").str.to_uppercase() if by_namesake else pl.col("gene")
     found = genes.select(
         pl.coalesce(
-            pl.col("gene_id")
-            .str.replace(r"\..*", "")
-            .replace_strict(table["gene_id"], table["row"], default=None),
+            gene_key("gene_id").replace_strict(table["gene_id"], table["row"], default=None),
             symbol.replace_strict(symbols["symbols"], symbols["row"], default=None),
         )
     ).to_series()

@@ -11,7 +11,9 @@ PAPER_ASSAYS = (
 ASSAYS = ("ATAC", *PAPER_ASSAYS)
 ACCESSIBILITY = ("DNase", "ATAC")
 COHESIN = ("RAD21", "SMC3")
-AT_PROMOTERS = (*ACCESSIBILITY, "H3K27ac", "H3K4me3", "H3K4me2", "H3K9ac", "POL2")
+ACTIVITY = (*ACCESSIBILITY, "H3K27ac")
+"""The assays whose peaks are candidate enhancers, the preferred first."""
+AT_PROMOTERS = (*ACTIVITY, "H3K4me3", "H3K4me2", "H3K9ac", "POL2")
 """Assays whose peaks pile up at TSSs."""
 STAND_INS = ("EP300", "H3K18ac", "MED1", "PRO-cap", "CAGE")
 """In this order, other marks of activity that can take the place of a missing H3K27ac."""

@@ -16,7 +16,7 @@ from epip.errors import EpipError, unknown
 from epip.io.output.atomic import UnwritableError, replacing
 from epip.io.source import Source, as_path
 from epip.progress import log
-from epip.samples.assays import ACCESSIBILITY, ASSAYS
+from epip.samples.assays import ACTIVITY, ASSAYS
 from epip.samples.sample import Sample
 
 GENES = {"hg19": "genes/genes_hg19_gencode.bed.gz", "hg38": "genes/genes_hg38_refseq.bed.gz"}
@@ -142,7 +142,7 @@ def sample(spelling: str, also: Iterable[str] = ()) -> Sample:
 
 def with_default_enhancers(sample: Sample) -> Sample:
     """A sample with no peaks to take enhancers from gets the paper's, FANTOM5."""
-    if sample.files.keys() & {*ACCESSIBILITY, "H3K27ac", "enhancers"}:
+    if sample.files.keys() & {*ACTIVITY, "enhancers"}:
         return sample
     return replace(sample, files={**sample.files, "enhancers": (obtain(FANTOM),)})
 

@@ -8,9 +8,10 @@ from epip.errors import EpipError
 from epip.intervals.overlaps import PLACE, expand_runs, overlaps_any
 from epip.io.formats.peaks import whole_peaks
 from epip.progress import Journal
+from epip.samples.assays import ACCESSIBILITY
 from epip.samples.expression import is_expressed
 from epip.samples.loaded import LoadedSample
-from epip.samples.tracks import accessibility
+from epip.samples.tracks import activity_peaks
 
 WIDEST_ENHANCER = 10_000
 
@@ -18,10 +19,7 @@ WIDEST_ENHANCER = 10_000
 def own_enhancers(sample: LoadedSample) -> pl.DataFrame:
     """The accessible peaks, or else the H3K27ac peaks, with very wide ones cut in equal parts."""
     tracks, journal = sample.tracks, sample.journal
-    peaks, assay = accessibility(tracks), "accessibility"
-    if peaks is None:
-        peaks, assay = tracks.get("H3K27ac"), "H3K27ac"
-    if peaks is None:
+    if (peaks := activity_peaks(tracks)) is None:
         raise EpipError(
             f"{sample.name} has no ATAC, DNase or H3K27ac peaks to take enhancers from. "
             "Give them with `enhancers`."
@@ -29,6 +27,7 @@ def own_enhancers(sample: LoadedSample) -> pl.DataFrame:
     peaks = whole_peaks(peaks)
     wide = (peaks["end"] - peaks["start"] > WIDEST_ENHANCER).sum()
     cut = f"; {wide:,} wider than 10 kb were cut in parts" if wide else ""
+    assay = "H3K27ac" if tracks.keys().isdisjoint(ACCESSIBILITY) else "accessibility"
     journal.note(f"enhancers are the {len(peaks):,} {assay} peaks{cut}")
     return cut_wide(peaks)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from epip.errors import input_error
+from epip.genome.gene_names import gene_key
 from epip.genome.reference import Reference
 from epip.io.formats.expression import read_expression
 from epip.io.formats.genes import ID_AND_SYMBOL
@@ -12,7 +13,6 @@ from epip.io.source import Source
 
 MIN_EXPRESSION = 0.3
 MAX_IDR = 0.1
-_ENSEMBL_VERSION = r"^(ENS[A-Z]*\d+|N[MR]_\d+)\.\d+(_\d+)?$"
 _TRANSCRIPT = r"^(ENS[A-Z]*T|[NX][MR]_)\d"
 _DAY_FIRST = r"^(\d{1,2})[-. ]+[A-Za-z]{3}\.?$"
 _DATE_DAY = r"^(?:[A-Za-z]{3}-|\d{4}-\d\d-)(\d{1,2})(?:[ T][0:.]+)?$"
@@ -55,10 +55,6 @@ def _with_other_spellings(levels: pl.DataFrame) -> pl.DataFrame:
         is_month = gene.str.contains(month)
         spellings += (pl.when(is_month).then(pl.format(symbol + "{}", day)) for symbol in symbols)
     return pl.concat(levels.with_columns(gene=name) for name in spellings).drop_nulls("gene")
-
-
-def gene_key(column: str) -> pl.Expr:
-    return pl.col(column).str.to_uppercase().str.replace(_ENSEMBL_VERSION, "${1}").alias("key")
 
 
 def by_gene(table: pl.DataFrame, genes: pl.DataFrame, source: Source) -> pl.DataFrame:

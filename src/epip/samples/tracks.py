@@ -16,7 +16,7 @@ from epip.io.formats.peaks import Peaks, read_peaks, sample_columns
 from epip.io.source import Source
 from epip.progress import Journal
 from epip.reading import Reading
-from epip.samples.assays import ACCESSIBILITY
+from epip.samples.assays import ACCESSIBILITY, ACTIVITY
 from epip.samples.clusters import cluster_peaks
 from epip.samples.measuring import mean_coverage
 from epip.samples.replicates import merge_replicates
@@ -93,6 +93,12 @@ def accessibility(tracks: Tracks) -> pl.DataFrame | None:
     return merge_replicates(found) if found else None
 
 
+def activity_peaks(tracks: Tracks) -> pl.DataFrame | None:
+    """Accessibility, or else H3K27ac."""
+    peaks = accessibility(tracks)
+    return tracks.get("H3K27ac") if peaks is None else peaks
+
+
 def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, frozenset[str]]:
     """For a chromosome, the assays whose files leave it out.
 
@@ -148,7 +154,7 @@ def _regions_for(
 ) -> tuple[pl.DataFrame, str]:
     if assay in tracks:
         return tracks[assay].drop("signal", "strength"), "its peaks"
-    if lender := next((name for name in (*ACCESSIBILITY, "H3K27ac") if name in tracks), None):
+    if lender := next((name for name in ACTIVITY if name in tracks), None):
         regions, where = tracks[lender], f"the {lender} peaks"
     elif listed is not None:
         regions, where = _with_promoters(listed, reference), "the enhancers and the promoters"

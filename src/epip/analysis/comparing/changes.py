@@ -14,7 +14,7 @@ from epip.analysis.comparing.thresholds import Thresholds
 from epip.arrays import Bools, Floats
 from epip.io.formats.scale import Scale
 from epip.progress import Journal
-from epip.samples.assays import ACCESSIBILITY, AT_PROMOTERS
+from epip.samples.assays import ACTIVITY, AT_PROMOTERS
 from epip.samples.loaded import LoadedSample
 
 
@@ -72,7 +72,7 @@ def measure_sites(
 ) -> list[Sites]:
     """Of accessibility and H3K27ac, or else another assay. Replicated ones displace the rest."""
     common = common_assays(pooled)
-    assays = [a for a in common if a in (*ACCESSIBILITY, "H3K27ac")] or [
+    assays = [a for a in common if a in ACTIVITY] or [
         next(a for a in (*AT_PROMOTERS, *common) if a in common)
     ]
     chromosomes = common_chromosomes(pooled)

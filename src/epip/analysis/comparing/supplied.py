@@ -12,11 +12,12 @@ from epip.analysis.comparing.sites import best_overlaps
 from epip.analysis.comparing.thresholds import USUAL
 from epip.arrays import Floats
 from epip.errors import input_error, unknown
+from epip.genome.gene_names import gene_key
 from epip.intervals.overlaps import overlaps_any
 from epip.io.formats.differential import read_differential_genes, read_differential_peaks
 from epip.io.roles import answer
 from epip.io.source import Source
-from epip.samples.expression import by_gene, gene_key
+from epip.samples.expression import by_gene
 from epip.samples.sample import name_key
 
 _SIGMAS = 5

@@ -24,7 +24,7 @@ from epip.io.formats.variants import Variants
 from epip.methods.model import Model
 from epip.progress import Journal
 from epip.samples.loaded import LoadedSample
-from epip.samples.tracks import accessibility
+from epip.samples.tracks import activity_peaks
 
 _WITHOUT_PRIOR = 3.0
 _VARIANTS_AT_ONCE, _FEWEST_AT_ONCE = 50_000, 10_000
@@ -111,9 +111,7 @@ def _chosen_genes(dataset: Dataset) -> pl.DataFrame:
 
 def _peaks(dataset: Dataset, sample: LoadedSample) -> pl.DataFrame:
     """The sample's own, even where all samples share the enhancers."""
-    peaks = accessibility(sample.tracks)
-    peaks = sample.tracks.get("H3K27ac") if peaks is None else peaks
-    if peaks is not None:
+    if (peaks := activity_peaks(sample.tracks)) is not None:
         return peaks
     regions = candidate_enhancers(dataset, replace(sample, journal=Journal("", quiet=True)))
     return regions.with_columns(summit=pl.lit(None, pl.Int64), strength=1.0)

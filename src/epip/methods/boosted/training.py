@@ -31,7 +31,7 @@ from epip.methods.boosted.features.sample_tracks import SampleTracks
 from epip.methods.boosted.gating import Ground, with_gates
 from epip.methods.protocol import Training
 from epip.progress import log, tracked
-from epip.samples.assays import ACCESSIBILITY
+from epip.samples.assays import ACTIVITY
 from epip.samples.sample import name_key
 from epip.trees import boosting
 
@@ -179,7 +179,7 @@ def fit_boosted(
 def _ground(pairs: TrainingPairs) -> Ground:
     """Labels may cover few enhancers, so the sample's peaks are added."""
     sample = pairs.labelled.sample
-    peaks = (sample.tracks[a] for a in (*ACCESSIBILITY, "H3K27ac") if a in sample.tracks)
+    peaks = (sample.tracks[a] for a in ACTIVITY if a in sample.tracks)
     places = (table.select(PLACE) for table in (pairs.labelled.pairs, *islice(peaks, 1)))
     return Ground(sample, pl.concat(places).unique().sort(PLACE), pairs.feature_set)
 
