@@ -87,10 +87,12 @@ def sam(write, flags, starts, genome="@SQ\tSN:chr1\tLN:9000\n"):
     return write("reads.sam", f"@HD\tVN:1.6\n{genome}{''.join(lines)}")
 
 
-def test_unmarked_duplicates_are_named_and_can_be_dropped(write, caplog):
+def test_unmarked_duplicates_are_named_and_can_be_dropped(write, caplog, monkeypatch):
     reads = sam(write, 99, [1_100, 1_200, 1_100, 1_100])
     assert epip.count(reads, peaks=PEAK)[0, 3] == 4
     assert "2 of 4 fragments (50%)" in caplog.text
+    assert epip.count(reads, peaks=PEAK, drop_duplicates=True)[0, 3] == 2
+    monkeypatch.setattr("epip.io.formats.alignments._READS_AT_ONCE", 1)
     assert epip.count(reads, peaks=PEAK, drop_duplicates=True)[0, 3] == 2
 
 

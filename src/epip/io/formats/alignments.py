@@ -26,8 +26,7 @@ _READS_AT_ONCE = 1 << 19
 _CRAM_OPTIONS = [b"required_fields=0x9fe", b"decode_md=0"]
 _DEDUPLICATORS = re.compile(r"(?i)markdup|rmdup|dedup|samblaster|cellranger|chromap")
 _MANY_COPIES = 0.05
-_SLACK = 10
-_Row = tuple[int, int, int, str | None]
+_Row = tuple[int, int, int, str | None, int]
 
 
 @dataclass(frozen=True)
@@ -52,69 +51,60 @@ def alignment_sizes(source: Source) -> dict[str, int]:
         return dict(zip(map(canonical, file.references), file.lengths, strict=True))
 
 
-def aligned_fragments(source: Source, rules: ReadRules) -> Iterator[pl.DataFrame]:
+def aligned_fragments(source: Source, rules: ReadRules, barcodes: bool) -> Iterator[pl.DataFrame]:
     """`chrom start end barcode`: each proper pair once, from end to end, and each single read."""
-    dropped, kept, pairs, copies = Counter[str](), 0, 0, _Copies()
+    dropped, kept, pairs, copies = Counter[str](), 0, 0, 0
     with _opened(source) as file:
-        names = pl.Series("chrom", [canonical(name) for name in file.references], pl.String)
-        rows: list[_Row] = []
-        for read in file.fetch(until_eof=True):
-            if (flag := read.flag) & _UNCOUNTED:
-                continue
-            if fault := _fault(read, flag):
-                dropped[fault] += 1
-                continue
-            shifts = flag & _PAIRED if rules.is_atac is None else rules.is_atac
-            barcode = read.get_tag("CB") if read.has_tag("CB") else None
-            row = (read.reference_id, *_span(read, flag, bool(shifts)), barcode)
-            if (
-                copies.has(row, flag, read.reference_start, rules.drop_duplicates)
-                and rules.drop_duplicates
-            ):
-                dropped["unmarked duplicates"] += 1
-                continue
-            rows.append(row)
-            kept, pairs = kept + 1, pairs + (flag & _PAIRED)
-            if len(rows) == _READS_AT_ONCE:
-                yield _frame(rows, names)
-                rows = []
-        if not kept:
-            raise _nothing_left(source, dropped)
-        yield _frame(rows, names)
-        is_marked = dropped["duplicates"] or _DEDUPLICATORS.search(str(file.header))
+        header, earlier = str(file.header), set[int]()
+        for block in _blocks(file, rules.is_atac, barcodes or rules.drop_duplicates, dropped):
+            hashes = block.hash_rows()
+            is_new = hashes.is_first_distinct()
+            if rules.drop_duplicates:
+                is_new &= pl.Series([key not in earlier for key in hashes], dtype=pl.Boolean)
+                if "SO:coordinate" in header:  # Copies then lie together.
+                    earlier.clear()
+                earlier.update(hashes)
+                dropped["unmarked duplicates"] += int((~is_new).sum())
+                block = block.filter(is_new)
+            copies += int((~is_new).sum())
+            kept, pairs = kept + len(block), pairs + int((block["kind"] == _PAIRED).sum())
+            if kept:
+                yield block.drop("kind")
+    if not kept:
+        raise _nothing_left(source, +dropped)
+    is_marked = dropped["duplicates"] or _DEDUPLICATORS.search(header)
     facts = [f"{pairs:,} pairs and {kept - pairs:,} single reads"]
     facts += ["shifted +4 and -5 for Tn5"] * bool(pairs if rules.is_atac is None else rules.is_atac)
     facts += [f"without {count:,} {what}" for what, count in sorted(dropped.items())]
     facts += ["no duplicate is marked"] * (not is_marked)
     source.reading.format = f"{alignment_format(source)} ({'; '.join(facts)})"
-    if not (is_marked or rules.drop_duplicates) and copies.count > _MANY_COPIES * kept:
+    if not (is_marked or rules.drop_duplicates) and copies > _MANY_COPIES * kept:
         source.reading.doubt = (
-            f"{copies.count:,} of {kept:,} fragments ({copies.count / kept:.0%}) that are unmarked "
+            f"{copies:,} of {kept:,} fragments ({copies / kept:.0%}) that are unmarked "
             "duplicates, and were counted. Mark them, or give epip count `drop_duplicates`"
         )
 
 
-class _Copies:
-    """Finds fragments with the ends, strand and cell of an earlier one."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._seen: set[tuple[_Row, int]] = set()
-        self._last, self._is_sorted = (-1, -1), True
-
-    def has(self, row: _Row, flag: int, position: int, must_be_whole: bool) -> bool:
-        """In a sorted file, copies lie together, and fragments far behind can be forgotten."""
-        self._is_sorted &= (here := (row[0], position)) >= self._last
-        self._last = here
-        if len(self._seen) >= _READS_AT_ONCE and (self._is_sorted or not must_be_whole):
-            near = {
-                key for key in self._seen if key[0][0] == row[0] and key[0][2] >= position - _SLACK
-            }
-            self._seen = near if self._is_sorted and 2 * len(near) < _READS_AT_ONCE else set()
-        before = len(self._seen)
-        self._seen.add((row, 0 if flag & _PAIRED else flag & _REVERSE))
-        self.count += (is_copy := len(self._seen) == before)
-        return is_copy
+def _blocks(
+    file: Any, is_atac: bool | None, barcodes: bool, dropped: Counter[str]
+) -> Iterator[pl.DataFrame]:
+    """With `kind`, which tells pairs and each strand's single reads apart."""
+    names = pl.Series("chrom", [canonical(name) for name in file.references], pl.String)
+    rows: list[_Row] = []
+    for read in file.fetch(until_eof=True):
+        if (flag := read.flag) & _UNCOUNTED:
+            continue
+        if fault := _fault(read, flag):
+            dropped[fault] += 1
+            continue
+        shifts = flag & _PAIRED if is_atac is None else is_atac
+        barcode = read.get_tag("CB") if barcodes and read.has_tag("CB") else None
+        kind = flag & _PAIRED or flag & _REVERSE
+        rows.append((read.reference_id, *_span(read, flag, bool(shifts)), barcode, kind))
+        if len(rows) == _READS_AT_ONCE:
+            yield _frame(rows, names)
+            rows = []
+    yield _frame(rows, names)
 
 
 def _nothing_left(source: Source, dropped: Counter[str]) -> EpipError:
@@ -152,7 +142,7 @@ def _span(read: Any, flag: int, shifts: bool) -> tuple[int, int]:
 
 def _frame(rows: list[_Row], names: pl.Series) -> pl.DataFrame:
     schema = {"chrom": pl.Int64, "start": pl.Int64, "end": pl.Int64, "barcode": pl.String}
-    frame = pl.DataFrame(rows, schema, orient="row")
+    frame = pl.DataFrame(rows, schema | {"kind": pl.Int8}, orient="row")
     return frame.with_columns(names.gather(frame["chrom"]))
 
 

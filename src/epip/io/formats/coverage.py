@@ -74,7 +74,7 @@ def read_fragments(
     Each row of a text file counts once and as it lies: pipelines shift and deduplicate those.
     """
     if alignment_format(source):
-        yield from aligned_fragments(source, rules)
+        yield from aligned_fragments(source, rules, barcodes)
         return
     if rules.drop_duplicates:
         problem = "`drop_duplicates` is for BAM, CRAM and SAM files"
