@@ -82,10 +82,7 @@ class Dataset:
             raise EpipError(
                 "This command finds its own pairs. Leave out `pairs`, or give `enhancers`."
             )
-        if opened is None:
-            opened = cls.__new__(cls)
-            opened._read_shared(inputs)
-        return opened
+        return opened or _ForOneCall(inputs)
 
     def __repr__(self) -> str:
         names = some([sample.name for sample in self.samples])
@@ -255,6 +252,13 @@ class Dataset:
         changed = copy(self)
         vars(changed).update(changes)
         return changed
+
+
+class _ForOneCall(Dataset):
+    """Holds no sample, so that memory does not follow their number."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._read_shared(inputs)
 
 
 def _sources(inputs: Inputs, roles: Iterable[str]) -> dict[str, Source]:
