@@ -56,6 +56,13 @@ def compare(
 
     Returns:
         The links with their score in every condition, or the genes.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> links = epip.compare(genes="genes.bed", samples="samples.tsv")
+        >>> links.filter(status="specific")["specific_to"].unique().sort().to_list()
+        ['resting', 'stimulated']
     """
     thresholds = Thresholds(fdr, min_fold)
     call = ScoringCall.of(

@@ -54,6 +54,11 @@ def count(
 
     Returns:
         `chrom start end`, then a column for each file or group.
+
+    Example:
+        >>> reads = pl.DataFrame({"chrom": "chr1", "start": [10, 40], "end": [60, 90]})
+        >>> epip.count(reads, peaks=reads.head(1)).row(0)
+        ('chr1', 10, 60, 2)
     """
     if threads is not None:
         bind_libraries(threads)

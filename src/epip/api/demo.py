@@ -18,6 +18,10 @@ def demo(output: PathLike = "epip-demo") -> pl.DataFrame:
     """Simulate a small genome in two conditions, then predict, compare and report on it.
 
     Returns `what file` for the things that it made in the folder `output`.
+
+    Example:
+        >>> epip.demo("tour")["what"].to_list()
+        ['links', 'comparison', 'report']
     """
     folder = as_path(output)
     if (

@@ -76,6 +76,14 @@ def evaluate(
 
     Returns:
         A row for each sample, test and method.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> inputs = {"genes": "genes.bed", "samples": "samples.tsv"}
+        >>> figures = epip.evaluate(model="shipped", cells="resting", **inputs)
+        >>> "distance" in figures["method"]
+        True
     """
     holding_out = Split(split, folds, repeats)
     names = methods.split(",") if isinstance(methods, str) else list(methods)

@@ -38,6 +38,13 @@ def explain(
     Returns:
         A row for each link and score. `baseline` and the evidence columns are log odds, and
         their sum is the log odds of `probability`.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> why = epip.explain("SIM1", genes="genes.bed", samples="samples.tsv", cells="resting")
+        >>> why["gene"].unique().to_list()
+        ['SIM1']
     """
     region = None if enhancer is None else parse_region(enhancer)
     if enhancer is not None and region is None:

@@ -49,6 +49,14 @@ def features(
     Returns:
         The table, in which an assay that a sample lacks is null; or, with `output`, a row of
         counts for each sample.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> inputs = {"genes": "genes.bed", "samples": "samples.tsv"}
+        >>> pairs = epip.features(max_distance=5_000, cells="resting", **inputs)
+        >>> pairs.columns[:3]
+        ['chrom', 'start', 'end']
     """
     chosen, dataset = method_named(method), Dataset.open(dataset, inputs)
     used = {*chosen.inputs, *candidate_inputs(dataset, chosen.pair_rule), "scheduler"}

@@ -17,6 +17,10 @@ def fetch(names: str | Sequence[str] = (), *, output: PathLike | None = None) ->
 
     `names` are built-in samples, `hg19`, `hg38`, or `benchmarks` for everything. By default it
     gets all samples and genes, into the cache or `EPIP_DATA`; `output` names another folder.
+
+    Example:
+        >>> epip.fetch("hg38", output="public")["status"].to_list()
+        ['downloaded']
     """
     folder = catalogue.data_folder() if output is None else as_path(output)
     names = (

@@ -72,6 +72,14 @@ def label(
 
     Returns:
         The table or, with `output`, a row of counts for each sample.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> inputs = {"genes": "genes.bed", "samples": "samples.tsv"}
+        >>> pairs = epip.label(labels="loops", cells="resting", **inputs)
+        >>> pairs["label"].max()
+        1
     """
     dataset = Dataset.open(dataset, inputs)
     chosen = DEFAULT_METHOD if method is None else method_named(method)

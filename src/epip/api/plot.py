@@ -73,6 +73,12 @@ def plot(
 
     Returns:
         The matplotlib figure or, with `output`, the links drawn.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> figure = epip.plot("SIM1", genes="genes.bed", samples="samples.tsv")
+        >>> figure.savefig("SIM1.png")
     """
     call = ScoringCall.of("plot", model, dataset, inputs, variants=variants, chain=chain)
     destination = call.destination(output)

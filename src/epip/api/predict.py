@@ -61,6 +61,13 @@ def predict(
 
     Returns:
         The links or, with `output`, a row of counts for each sample.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> links = epip.predict(genes="genes.bed", samples="samples.tsv")
+        >>> links.filter("regulation_call")["sample"].unique().sort().to_list()
+        ['resting', 'stimulated']
     """
     opened = open_model(model)
     opened = opened if score is None else replace(opened, model=opened.model.only(score))

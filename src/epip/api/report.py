@@ -51,6 +51,14 @@ def report(
 
     Returns:
         Each sample's called links, the best first, without genes' own promoters.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> inputs = {"genes": "genes.bed", "samples": "samples.tsv"}
+        >>> links = epip.report(output="page.html", cells="resting", **inputs)
+        >>> links["regulation"].is_sorted(descending=True)
+        True
     """
     call = ScoringCall.of(
         "report", model, dataset, inputs, filters=True, variants=variants, chain=chain

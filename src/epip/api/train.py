@@ -45,6 +45,13 @@ def train(
         output: A file to save the model in.
         dataset: Inputs that were read before. Otherwise give `inputs`.
         **inputs: The fields of `epip.Inputs`.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> inputs = {"genes": "genes.bed", "samples": "samples.tsv"}
+        >>> epip.train(method="paper", cells="resting", **inputs).method
+        'paper'
     """
     untrained = Model(method, method_named(method).feature_sets[-1], {})
     return update(
@@ -78,6 +85,14 @@ def update(
 
     `model` is a `Model`, its file, or "shipped", and `output` may be that file. `seed` is by
     default that of the first training. The other arguments are those of `train`.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> inputs = {"genes": "genes.bed", "samples": "samples.tsv"}
+        >>> first = epip.train(method="paper", cells="resting", **inputs)
+        >>> epip.update(first, cells="stimulated", **inputs).targets["contact"].samples
+        ['resting', 'stimulated']
     """
     opened = open_model(model)
     earlier, method = opened.model, opened.method

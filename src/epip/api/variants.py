@@ -53,6 +53,14 @@ def variants(
 
     Returns:
         Each variant's links, ranked. One that hits nothing gets a row that says what is nearest.
+
+    Example:
+        In the folder that `epip demo` writes:
+
+        >>> leads = pl.DataFrame({"snp": ["rs1"], "chrom": ["chr1"], "pos": [103_100]})
+        >>> genes = epip.variants(leads, per_gene=True, genes="genes.bed", samples="samples.tsv")
+        >>> genes.select("gene", "basis").row(0)
+        ('SIM1', 'promoter')
     """
     if per_gene and per_sample:
         raise EpipError("Give only one of `per_gene` and `per_sample`.")
