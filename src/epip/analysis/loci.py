@@ -106,7 +106,7 @@ class LocusScorer:
             for index, (sample, own) in enumerate(zip(self._samples, links, strict=True))
         ]
         genes = with_exons(
-            region.overlapping(reference.genes), self._dataset.genes_file
+            region.overlapping(reference.genes), self._dataset.file("genes")
         ).with_columns(
             is_focus=pl.col("gene").eq_missing(focus),
             is_linked=pl.col("gene_id").is_in(called["gene_id"].implode()),

@@ -146,10 +146,6 @@ class Dataset:
         """Every column of the argument `enhancers`."""
         return None if self.enhancers is None else read_region_columns(self._files["enhancers"])
 
-    @property
-    def genes_file(self) -> Source | None:
-        return self._files.get("genes")
-
     def destination(self, output: Output, also_read: Iterable[Source] = ()) -> Destination:
         return Destination.of(output, [*(source for _, source in self.sources()), *also_read])
 

@@ -1,6 +1,5 @@
 """A file for each sample in a folder: resumable, and not stopped by a sample that fails."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import polars as pl
 from epip.errors import EpipError
 from epip.execution.workers import Workers
 from epip.io.output.atomic import check_output
-from epip.io.output.destination import record_path
+from epip.io.output.destination import record_of, record_path
 from epip.io.source import Source
 from epip.progress import log, replay, tracked
 
@@ -100,7 +99,7 @@ def _could_be_in(folder: Path, source: Source) -> bool:
 def _finished(job: SampleJob, sample: str, path: Path) -> _Outcome | None:
     """Only if the inputs, options and model are the same, and the file is as it was written."""
     try:
-        record = json.loads(record_path(path).read_bytes())
+        record = record_of(path)
         unchanged = record["fingerprint"] == job.fingerprint(sample)
         if unchanged and record["result_sha256"] == Source.of(path).sha256:
             return _Outcome("up to date", record["samples"][sample]["rows"])

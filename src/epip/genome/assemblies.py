@@ -52,13 +52,15 @@ class Assembly:
 
     def check_sizes(self, file: object, sizes: Mapping[str, int]) -> None:
         """Refuse a file that states other lengths, as matrices, bigWigs and sequences do."""
-        for chrom, size in sizes.items():
-            if chrom != "chrM" and size != self.sizes.get(chrom, size):
-                problem = (
-                    f"{chrom} has {size:,} bp here but {self.sizes[chrom]:,} in {self.name}, "
-                    "so the file is from another assembly"
-                )
-                raise input_error(file, problem, SAME_ASSEMBLY)
+        for chrom, size in self.differing(sizes).items():
+            problem = (
+                f"{chrom} has {size:,} bp here but {self.sizes[chrom]:,} in {self.name}, "
+                "so the file is from another assembly"
+            )
+            raise input_error(file, problem, SAME_ASSEMBLY)
+
+    def differing(self, sizes: Mapping[str, int]) -> dict[str, int]:
+        return {c: n for c, n in sizes.items() if c != "chrM" and n != self.sizes.get(c, n)}
 
 
 def standard_name(name: str) -> str:

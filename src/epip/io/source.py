@@ -196,14 +196,16 @@ def _from_pandas(given: Any) -> pl.DataFrame:
     with Source("the data frame").blamed_for(
         ValueError, TypeError, pl.exceptions.DuplicateError, kind="table"
     ):
-        table = pl.DataFrame([_column(str(name), c) for name, c in frame.astype(mixed).items()])
+        table = pl.DataFrame(
+            [pandas_column(str(name), c) for name, c in frame.astype(mixed).items()]
+        )
     # A pseudobulk or expression table has its peaks or genes in the index.
     if frame.index.inferred_type == "string" and not mixed:
         return table.insert_column(0, pl.Series("", list(frame.index)))
     return table
 
 
-def _column(name: str, cells: Any) -> pl.Series:
+def pandas_column(name: str, cells: Any) -> pl.Series:
     """Without pyarrow, which polars's own conversion needs."""
     if isinstance(cells.dtype, np.dtype):
         return pl.Series(name, cells.to_numpy(), nan_to_null=True)

@@ -6,7 +6,7 @@ import polars as pl
 
 from epip.errors import input_error
 from epip.genome.assemblies import SAME_ASSEMBLY, Assembly
-from epip.genome.built_in import HUMAN
+from epip.genome.built_in import HUMAN, other_release
 from epip.genome.pileup import MOTIF_MARGIN, TSS_MARGIN, Pileup, pileup
 from epip.genome.recognition import assembly_of_sizes, likelier_release
 from epip.genome.reference import Reference
@@ -95,8 +95,8 @@ def _require_at_genes(
     assay: str, source: Source, found: Pileup, peaks: pl.DataFrame, assembly: str | None
 ) -> None:
     # Distal peaks miss the TSSs on the right assembly too, which its other open sites then show.
-    fitting = (likelier_release(peaks, other) for other in HUMAN if other != assembly)
-    if found.is_depleted or (found.is_absent and assembly in HUMAN and assembly in fitting):
+    other = other_release(assembly) if found.is_absent and assembly in HUMAN else None
+    if found.is_depleted or (other and likelier_release(peaks, other) == assembly):
         problem = f"{assay} peaks avoid the genes' TSSs, so every gene would look silent"
         remedy = f"Give all the peaks here and the distal ones with `enhancers`, {_OVERRIDE}"
         raise input_error(source, problem, remedy)

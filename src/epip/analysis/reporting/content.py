@@ -31,7 +31,7 @@ def page_content(dataset: Dataset, links: PageLinks) -> dict[str, Any]:
     return {
         "samples": names,
         "assembly": dataset.reference.assembly_name,
-        "genes": f"{dataset.chosen_genes.sum():,} genes from {dataset.genes_file}",
+        "genes": f"{dataset.chosen_genes.sum():,} genes from {dataset.file('genes')}",
         "chromosomes": _chromosomes(links.enhancers["chrom"].unique().to_list()),
         "link_count": len(links.table),
         "scope": scope + ", scored on the assays that all samples have" * bool(found),

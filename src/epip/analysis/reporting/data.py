@@ -107,7 +107,7 @@ def page_data(
             [_packed_track(*track) for track in shown_tracks(sample).items() if at < MAX_SAMPLES]
             for at, sample in enumerate(links.samples)
         ],
-        "genes": with_exons(genes, dataset.genes_file)
+        "genes": with_exons(genes, dataset.file("genes"))
         .select(_GENE_COLUMNS)
         .to_dict(as_series=False),
         "variants": variants.to_dict(as_series=False),

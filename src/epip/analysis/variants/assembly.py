@@ -96,12 +96,8 @@ def _sizes(chain: pl.DataFrame, chrom: str, size: str) -> dict[str, int]:
 
 
 def _check_target(source: Source, chain: pl.DataFrame, assembly: Assembly) -> None:
-    target = assembly_of_sizes(_sizes(chain, "to_chrom", "to_size"))
-    if target and not all(
-        assembly.sizes.get(chrom, size) == size
-        for chrom, size in _sizes(chain, "to_chrom", "to_size").items()
-        if chrom != "chrM"
-    ):
+    sizes = _sizes(chain, "to_chrom", "to_size")
+    if (target := assembly_of_sizes(sizes)) and assembly.differing(sizes):
         problem = f"it lifts to {target}, but the other files are on {assembly.name}"
         raise input_error(source, problem, f"Give the chain that ends on {assembly.name}")
 

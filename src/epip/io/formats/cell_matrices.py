@@ -20,7 +20,7 @@ from epip.errors import import_extra, input_error, some
 from epip.io.formats.matrix_market import matrix_market_entries
 from epip.io.formats.regions import PLACE_NAME, read_regions
 from epip.io.roles import answer
-from epip.io.source import Source
+from epip.io.source import Source, pandas_column
 from epip.io.tables.cells import BED3
 from epip.io.tables.layout import header_key
 from epip.io.tables.text import read_lines
@@ -152,14 +152,9 @@ def _one_of_each_kind(source: Source, names: list[str], matrices: list[CellMatri
 
 
 def _as_text(frame: Any) -> pl.DataFrame:
-    """A pandas frame, with its index first. polars's own conversion would need pyarrow."""
+    """A pandas frame, with its index first."""
     index = pl.Series("", [str(name) for name in frame.index], pl.String)
-    columns = (
-        pl.Series(
-            str(name), cells.astype("string").to_numpy(object, na_value=None).tolist(), pl.String
-        )
-        for name, cells in frame.items()
-    )
+    columns = (pandas_column(str(n), c.astype("string")).cast(pl.String) for n, c in frame.items())
     return pl.DataFrame([index, *(column for column in columns if column.name)])
 
 

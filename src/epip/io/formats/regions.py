@@ -141,7 +141,7 @@ def read_regions(source: Source) -> pl.DataFrame:
 
 def read_region_columns(source: Source) -> pl.DataFrame:
     """`chrom start end`, then whatever else the file has."""
-    found = _read_as_regions(source.afresh())
+    found = _read_as_regions(source)
     source.reading.unused = ()
     table = found.table
     header = table.header or ([""] * table.positions.get("end", -1) + ["", "name"])

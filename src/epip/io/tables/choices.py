@@ -10,7 +10,7 @@ from epip.io.source import Source
 from epip.io.tables.layout import LINES_TO_INSPECT, SEPARATORS, header_key, is_number, split_line
 from epip.io.tables.table import COLUMN_NUMBER
 from epip.io.tables.text import first_lines
-from epip.io.tables.typed import is_typed, open_typed
+from epip.io.tables.typed import is_typed, open_typed, parquet_parts
 
 
 def check_headings(roles: ColumnRoles, sources: Iterable[Source]) -> None:
@@ -33,9 +33,8 @@ def check_headings(roles: ColumnRoles, sources: Iterable[Source]) -> None:
 
 def _words_at_the_top(source: Source) -> set[str]:
     rows: list[list[str]] = []
-    if source.is_folder and source.path is not None:
-        parts = sorted(source.path.glob("[!._]*.parquet"))
-        return _words_at_the_top(Source.of(parts[0])) if parts else set()
+    if source.is_folder:
+        return _words_at_the_top(parts[0]) if (parts := parquet_parts(source)) else set()
     if source.frame is not None:
         return set(source.frame.columns)
     with suppress(EpipError):  # Not a table.

@@ -113,14 +113,18 @@ def read_parquet(source: Source) -> pl.DataFrame:
         return pl.concat(parts, rechunk=True)
 
 
+def parquet_parts(folder: Source) -> list[Source]:
+    paths = sorted(Path(folder.seekable_path()).glob("[!._]*.parquet"))
+    return [Source.of(Path(folder.name, path.name)) for path in paths]
+
+
 def read_parquet_parts(folder: Source) -> pl.DataFrame:
     """One table, as Spark writes it."""
-    paths = sorted(Path(folder.seekable_path()).glob("[!._]*.parquet"))
-    if not paths:
+    if not (files := parquet_parts(folder)):
         raise input_error(folder, "this folder holds no Parquet files", "Give a file in it")
     parts, size = [], 0.0
-    for path in paths:
-        parts.append(read_parquet(Source.of(Path(folder.name, path.name))))
+    for file in files:
+        parts.append(read_parquet(file))
         if (size := size + parts[-1].estimated_size()) > MAX_TABLE_BYTES:
             raise input_error(folder, "its parts hold more than 1 GiB", "Give some of them")
     return pl.concat(parts, how="diagonal_relaxed")
