@@ -14,7 +14,7 @@ from epip.arrays import Floats
 from epip.errors import EpipError
 from epip.progress import Journal
 
-_STRONG_READS, _PRIOR_READS = 20, 2
+_STRONG_READS = 20
 _MOVED = 0.8
 """In log2, from the commonest change."""
 _ONE_SIDED, _HARDLY_ANY = 5, 0.03
@@ -31,7 +31,7 @@ def size_factors(replicates: Sequence[Replicate]) -> Floats | None:
 
 
 def depths_despite_shift(
-    counts: Floats,
+    activity: Floats,
     usual: Floats,
     design: Design,
     replicates: Sequence[Replicate],
@@ -40,7 +40,7 @@ def depths_despite_shift(
 ) -> Floats | None:
     """The reads outside peaks, if the `usual` depths cannot be trusted; else None."""
     outside = np.array([r.outside or 0 for r in replicates], float)
-    if (problem := _lopsidedness(counts, usual, design, conditions)) is not None:
+    if (problem := _lopsidedness(activity, usual, design, conditions)) is not None:
         if outside.all():
             journal.note(f"{problem}, so libraries are scaled by their reads outside peaks")
             return outside
@@ -63,9 +63,9 @@ def depths_despite_shift(
 
 
 def _lopsidedness(
-    counts: Floats, depths: Floats, design: Design, conditions: Sequence[str]
+    activity: Floats, depths: Floats, design: Design, conditions: Sequence[str]
 ) -> str | None:
-    levels = design.levels(np.log2(counts * depths.mean() / depths + _PRIOR_READS))
+    levels = design.levels(np.log2(activity))
     sequenced = design.levels(np.log2(depths)[None])[0]
     for other in range(1, design.count):
         # Only peaks that the shallower side would show, if they were as strong there.

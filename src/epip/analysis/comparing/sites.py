@@ -9,8 +9,8 @@ import polars as pl
 from epip.analysis.comparing.conditions import Condition, Replicate, are_one_table
 from epip.analysis.comparing.copies import check_distinct
 from epip.analysis.comparing.design import FEWEST_ROWS, Design
-from epip.analysis.comparing.edger import count_p_values, effective_depths, rows_with_reads
-from epip.analysis.comparing.shifts import depths_despite_shift, size_factors
+from epip.analysis.comparing.libraries import PRIOR_READS, Libraries
+from epip.analysis.comparing.shifts import size_factors
 from epip.arrays import Floats, Ints
 from epip.errors import EpipError
 from epip.intervals.overlaps import merged, overlapping_rows
@@ -18,9 +18,6 @@ from epip.io.formats.scale import Scale, on_a_linear_scale
 from epip.progress import Journal
 from epip.samples.elements import cut_wide
 
-# Numbers that are not counts have no unit, so their median is put at this many reads.
-_USUAL_READS = 50
-_PRIOR_READS = 2
 # Above this rank per Mb, a better rank says little more.
 _TOP_RANK = 1.0
 _USUAL_RANK_SD = 0.6
@@ -57,27 +54,20 @@ class Sites:
     ) -> "Sites":
         groups = [condition.replicates(assay) for condition in conditions]
         design, replicates = Design.of(groups), [r for group in groups for r in group]
-        sizes = size_factors(replicates)
+        has_sizes = size_factors(replicates) is not None
         if are_one_table(replicates):
             places, values, scale = _stacked(replicates, chromosomes)
             if design.freedom:
                 check_distinct(values, design.names, assay)
             if scale != Scale.PRESENCE:
-                if scale != Scale.COUNTS:
-                    values = values * _USUAL_READS / np.median(values[values > 0])
-                if sizes is None:
-                    names = [condition.name for condition in conditions]
-                    depths = _usual_depths(values, design)
-                    sizes = depths_despite_shift(values, depths, design, replicates, names, journal)
-                else:
-                    journal.note(f"{assay} is scaled by the sheet's size factors")
-                if sizes is not None:
-                    depths = sizes * values.sum() / sizes.sum()
-                if design.freedom or sizes is not None:
-                    return _measured(
-                        assay, design, places, values, scale, depths, sizes is not None, log2_null
+                names = [condition.name for condition in conditions]
+                found = Libraries.of(assay, values, scale, design, replicates, names, journal)
+                if design.freedom or found.is_anchored:
+                    p_values = found.p_values(design, log2_null)
+                    return cls(
+                        assay, design, places, found.activity, PRIOR_READS, p_values, scale, True
                     )
-        if sizes is not None:
+        if has_sizes:
             raise EpipError(
                 f"A size_factor needs the {assay} counts of all samples in one table, since peak "
                 "files are compared by rank. Make one with epip count, or empty those cells."
@@ -119,38 +109,6 @@ def _stacked(
     if len(scales) > 1 or (scale := scales.pop()) is None:  # The columns lie in several files.
         values, scale = on_a_linear_scale(replicates[0].name, values)
     return columns[0][:, :3].filter(kept), values, scale
-
-
-def _usual_depths(values: Floats, design: Design) -> Floats:
-    """Without replicates these only serve a check, which must not need edgeR."""
-    if not design.freedom:
-        return np.asarray(values.sum(axis=0))
-    testable = rows_with_reads(values, design.matrix)
-    return effective_depths(values[testable] if testable.sum() >= FEWEST_ROWS else values)
-
-
-def _measured(
-    assay: str,
-    design: Design,
-    places: pl.DataFrame,
-    values: Floats,
-    scale: Scale,
-    depths: Floats,
-    are_given: bool,
-    log2_null: float,
-) -> Sites:
-    """`are_given` says that the depths do not come from the table."""
-    activity, p_values = values * depths.mean() / depths + _PRIOR_READS, None
-    if design.freedom:
-        testable = rows_with_reads(values, design.matrix, depths if are_given else None)
-        if testable.sum() >= FEWEST_ROWS:
-            p_values = np.full(len(values), np.nan)
-            p_values[testable] = (
-                count_p_values(values[testable], depths, design.matrix, design.count, log2_null)
-                if scale == Scale.COUNTS
-                else design.test_logs(np.log2(activity[testable]))
-            )
-    return Sites(assay, design, places, activity, _PRIOR_READS, p_values, scale, True)
 
 
 def _ranked(
