@@ -92,14 +92,13 @@ def assembly_of_sizes(sizes: Mapping[str, int]) -> str | None:
 
 def assembly_of_variants(variants: pl.DataFrame) -> str | None:
     """The human one at whose known variants these lie far more often than chance would have it."""
-    hits = {}
+    hits, starts = {}, variants.select("chrom", "start", end=pl.col("start") + 1)
     for name in HUMAN:
         # Some files that look like BED count from 1.
         known = known_variants(name).select("chrom", start="position", end=pl.col("position") + 2)
-        starts = variants.select("chrom", "start", end=pl.col("start") + 1)
         hits[name] = int(overlaps_any(known, starts).sum())
     other, best = sorted(hits, key=hits.__getitem__)
-    chance = max(_CHANCE_OF_A_KNOWN_VARIANT * min(len(variants), 3e7), _LEAD * hits[other], 1e-9)
+    chance = max(_CHANCE_OF_A_KNOWN_VARIANT * len(variants), _LEAD * hits[other], 1e-9)
     log_poisson = hits[best] * log(chance) - lgamma(hits[best] + 1) - chance
     return best if hits[best] > chance and log_poisson < log(_MOST_DOUBT) else None
 

@@ -152,6 +152,11 @@ class Source:
             problem = f"damaged or incomplete {kind} ({detail})"
             raise input_error(self, problem, "Download or write it again") from error
 
+    @property
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the file does, without reading it."""
+        return () if self.path is None else _stamp(self.path)
+
     @cached_property
     def sha256(self) -> str:
         if self.path is None:
@@ -212,9 +217,13 @@ def pandas_column(name: str, cells: Any) -> pl.Series:
     return pl.Series(name, cells.to_numpy(object, na_value=None).tolist())
 
 
-def _file_digest(path: Path) -> str:
+def _stamp(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return _digest_of_version(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _file_digest(path: Path) -> str:
+    return _digest_of_version(path, *_stamp(path))
 
 
 @lru_cache(maxsize=4096)

@@ -33,6 +33,7 @@ MAX_CELLS = 200_000_000
 _FEWEST_READS_A_PEAK = 5
 _FEWEST_READS_A_GENE = 10
 _STRAY_READS, _SAME_RUN = 0.005, 0.5
+_CLAIMS = pl.Schema({"cell": pl.UInt32(), "share": pl.Float64(), "file": pl.String()})
 _RESERVED = {*map(header_key, SIGNALS), *(key for column in BED3 for key in column.keys)}
 
 
@@ -80,7 +81,7 @@ class _Tally:
     _genes: list[pl.DataFrame] = field(default_factory=list)
     _not_reads: set[int] = field(default_factory=set)
     _is_lent: bool = False
-    _claims: dict[Source, pl.DataFrame] = field(default_factory=dict)
+    _claims: pl.DataFrame = field(default_factory=_CLAIMS.to_frame)
     _outside: Counter[int] = field(default_factory=Counter)
 
     def add_reads(self, source: Source, name: str) -> None:
@@ -213,10 +214,9 @@ class _Tally:
     def _check_one_run(self, source: Source, cells: Ints, amounts: Floats) -> None:
         """Files that claim the same listed cells must be parts of one run, and so share most."""
         shares = pl.DataFrame({"cell": cells, "share": amounts / amounts.sum()}).filter(amounts > 0)
-        for other, theirs in self._claims.items():
-            both = shares.join(theirs, on="cell")
-            if both.is_empty():
-                continue
+        both = shares.join(self._claims, on="cell", maintain_order="right")
+        if len(both):
+            both = both.filter(file=(other := both["file"][0]))
             common = both.select(pl.min_horizontal("share", "share_right").sum()).item()
             if _STRAY_READS < common < _SAME_RUN:
                 problem = (
@@ -228,8 +228,7 @@ class _Tally:
                 f"{len(both):,} barcodes of {source} are in an earlier file too, and count as the "
                 "same cells. If the files are different runs, give the groups a column `file`"
             )
-            break
-        self._claims[source] = shares
+        self._claims = self._claims.vstack(shares.with_columns(file=pl.lit(source.name)))
 
     def _expression(self, groups: dict[str, Group]) -> tuple[pl.DataFrame | None, list[str]]:
         if not self._genes:

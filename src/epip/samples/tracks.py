@@ -116,7 +116,7 @@ def left_out_chromosomes(tracks: Tracks, reference: Reference) -> dict[str, froz
 def read_sample_file(source: Source, sample: str) -> Peaks | None:
     """None for reads or coverage. Of a table of several samples, it takes this one's column."""
     if source.column is None:
-        if (offered := _samples_in(source.afresh(), source.sha256)) is None:
+        if (offered := _samples_in(source.afresh(), source.stamp)) is None:
             return None
         if len(offered.names) > 1:
             column = offered.by_key.get(name_key(sample))
@@ -135,7 +135,7 @@ class _Offered(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _samples_in(source: Source, _version: str) -> _Offered | None:
+def _samples_in(source: Source, _stamp: tuple[int, ...]) -> _Offered | None:
     """None for reads or coverage. It is kept, since each of a table's samples asks."""
     if source.frame is None and signal_format(source):
         return None

@@ -74,10 +74,12 @@ def _column(
     if (chosen := table.role(role)) is not None:
         return chosen
     named = [at for at in table.others() if words.fullmatch(header_key(table.label(at)))]
+    if len(named) == 1:
+        return named[0]
     possible = [at for at in table.others() if fits(_numbers(table, at))]
     # Beside a logarithm, a plain fold change says nothing more.
     logged = [at for at in named if _LOGGED.fullmatch(header_key(table.label(at)))]
-    for found in (named, [at for at in named if at in possible], logged):
+    for found in ([at for at in named if at in possible], logged):
         if len(found) == 1:
             return found[0]
     if len(named) > 1:

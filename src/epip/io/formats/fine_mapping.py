@@ -144,8 +144,7 @@ def _shares(table: Table, at: int) -> pl.Series | None:
 def _add_up(rows: pl.DataFrame, most: float = _MOST_SUM) -> bool:
     """Whether the sets are loci whose PIPs sum as a credible set's do."""
     sets = (
-        rows.drop_nulls(["set", "chrom"])
-        .filter(~is_missing(rows.drop_nulls(["set", "chrom"])["set"]), pl.col("set") != "-1")
+        rows.filter(~is_missing(rows["set"]), pl.col("set") != "-1", pl.col("chrom").is_not_null())
         .group_by("set")
         .agg(pl.sum("pip"), pl.len(), pl.n_unique("chrom"), span=pl.max("start") - pl.min("start"))
     )
