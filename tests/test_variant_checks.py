@@ -162,3 +162,9 @@ def test_tables_written_in_parts_are_the_whole_ones(atac, tmp_path, monkeypatch)
     epip.variants(source(rows), output=tmp_path / "hits.parquet", stream=True, **atac)
     for name, expected in zip(("hits", "hits.genes"), whole, strict=True):
         assert pl.read_parquet(tmp_path / f"{name}.parquet").equals(expected)
+
+
+def test_naming_another_tables_column_leaves_a_beds_sets_alone():
+    rows = [("chr1", 10, 11, "a", 0.9), ("chr1", 20, 21, "a", 0.1), ("chr1", 30, 31, "b", 1)]
+    assert read(rows, condition="group").rows["pip"].to_list() == [0.9, 0.1, 1]
+    assert not read(rows, pip=None).has_pips

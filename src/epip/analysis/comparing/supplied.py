@@ -48,7 +48,7 @@ class Supplied:
         journal.read(self.peaks)
         table, is_directed = _towards_the_first(table, names)
         _check_places(self.peaks, table, experiment)
-        row = best_overlaps(enhancers, table, -table["fdr"].fill_null(1).to_numpy())
+        row = best_overlaps(enhancers, table, (table["end"] - table["start"]).to_numpy())
         if np.all(row < 0):
             raise input_error(self.peaks, "none of its peaks is an enhancer", "Check its assembly")
         change, fdr = (

@@ -48,7 +48,8 @@ def pips_and_sets(
     `naming` are the columns of the variants' names and alleles.
     """
     pip_at, set_at = table.role("pip", *_PIPS), table.role("set", *_SETS)
-    if table.header is None and not table.source.roles and _is_bed_of_sets(table):
+    is_answered = table.is_answered("pip") or table.is_answered("set")
+    if table.header is None and not is_answered and _is_bed_of_sets(table):
         pip_at, set_at = 4, 3
     studies, region = _studies(table), table.find(*_REGIONS)
     if set_at is None and pip_at is not None and not table.is_answered("set"):
