@@ -27,23 +27,28 @@ OFFLINE = (
 )
 
 
-def test_every_platform_has_wheels_for_all_that_it_can_run():
+@pytest.mark.parametrize(
+    ("extras", "system"),
+    [((), {}), (("--extra", "all"), {"MACOSX_DEPLOYMENT_TARGET": "14.0"})],
+    ids=["base", "all"],
+)
+def test_every_platform_has_wheels(extras, system):
     def resolve(target):
         command = "-m uv pip compile -q pyproject.toml -c constraints.txt --only-binary :all:"
-        options = ("--extra", "all", "--python-platform", target[0], "--python-version", target[1])
+        options = (*extras, "--python-platform", target[0], "--python-version", target[1])
         return subprocess.run(
             [sys.executable, *command.split(), *options],
             cwd=ROOT,
             capture_output=True,
             text=True,
-            env={**os.environ, "MACOSX_DEPLOYMENT_TARGET": "14.0"},
+            env={**os.environ, **system},
         )
 
     targets = list(product(PLATFORMS, ("3.11", "3.12", "3.13", "3.14")))
     with ThreadPoolExecutor(8) as pool:
         for target, done in zip(targets, pool.map(resolve, targets), strict=True):
             assert "numba==" in done.stdout, (target, done.stderr)
-            assert ("pysam==" in done.stdout) == ("windows" not in target[0])
+            assert ("pysam==" in done.stdout) == bool(extras and "windows" not in target[0])
 
 
 def test_a_fresh_install_is_small_and_predicts_offline_without_extras(tmp_path):
